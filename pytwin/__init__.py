@@ -1,0 +1,1 @@
+"""Twin-HMM audio-visual speech enhancement and recognition."""

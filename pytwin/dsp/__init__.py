@@ -1,0 +1,1 @@
+"""Waveforms and short-time spectra."""

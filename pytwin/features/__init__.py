@@ -1,0 +1,1 @@
+"""Recognition features and their transforms."""

@@ -1,0 +1,1 @@
+"""Hidden Markov models: topologies, search graphs, densities and training."""

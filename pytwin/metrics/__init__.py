@@ -1,0 +1,1 @@
+"""Measures of speech quality and recognition accuracy."""

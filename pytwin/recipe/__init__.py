@@ -1,0 +1,1 @@
+"""Options, jobs and the driver behind run.sh."""
