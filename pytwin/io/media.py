@@ -1,0 +1,177 @@
+"""Sound and picture from any container, through PyAV, on the timeline of the sound track."""
+
+import io
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+
+from pytwin.arrays import Floats, Pixels
+from pytwin.errors import InputError
+from pytwin.io.audio import check_samples
+from pytwin.video.frames import Frame
+
+MAX_SECONDS = 3600
+MAX_PIXELS = 4096 * 2304
+
+_WORKING_SIDE = 720  # larger pictures are reduced until their shorter side is at most this
+_MIN_FRAME_STEP = 0.012  # seconds; slow-motion footage is thinned to about 60 frames/s
+_MAX_JITTER = 0.1  # seconds by which sound may lag its timestamps before that counts as a gap
+_LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
+_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Sound:
+    """(samples, channels) float32 with full scale at 1."""
+
+    samples: Floats
+    rate: int
+
+
+@contextmanager
+def open_media(path: Path, content: bytes | None = None) -> Iterator[InputContainer]:
+    """Open a local file, or `content` under the name `path`. FFmpeg's errors become one line."""
+    # An absolute path is never taken for a URL, and the whitelist keeps playlists off the network.
+    source = str(path.absolute()) if content is None else io.BytesIO(content)
+    try:
+        with av.open(
+            source, "r", container_options={"protocol_whitelist": "file"}, metadata_errors="replace"
+        ) as container:
+            yield container
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: cannot be read as audio or video: {error.strerror}") from error
+
+
+def picture_stream(container: InputContainer) -> av.VideoStream | None:
+    """The first video stream that is not cover art."""
+    cover_art = av.stream.Disposition.attached_pic
+    return next((s for s in container.streams.video if not s.disposition & cover_art), None)
+
+
+def origin(container: InputContainer) -> float:
+    """The timestamp, in seconds, of the first sample; of the first frame if there is no sound."""
+    for stream in (*container.streams.audio, *container.streams.video):
+        if stream.start_time is not None and stream.time_base is not None:
+            return float(stream.start_time * stream.time_base)
+    return 0.0
+
+
+def _decode(container: InputContainer, stream: Any, path: Path) -> Iterator[Any]:
+    """The frames of a stream, with None for each damaged packet."""
+    if stream.codec_context is None:
+        raise InputError(f"{path}: there is no decoder for its {stream.type} stream")
+    stream.thread_count = 1  # jobs already use all cores
+    damaged = 0
+    for packet in container.demux(stream):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            damaged += 1
+            yield None
+    if damaged:
+        log.warning("%s: skipped %d damaged %s packet(s)", path, damaged, stream.type)
+
+
+def sound_blocks(path: Path, content: bytes | None = None) -> Iterator[Sound]:
+    """The first sound track in consecutive blocks. Silence fills gaps, so that timing holds."""
+    with open_media(path, content) as container:
+        if not container.streams.audio:
+            raise InputError(f"{path}: has no sound track")
+        _check_duration(path, (container.duration or 0) / av.time_base)
+        start, position, tolerance = origin(container), 0, _MAX_JITTER
+        to_float = av.AudioResampler(format="fltp")
+        form = None
+        for frame in _decode(container, container.streams.audio[0], path):
+            if frame is None:
+                tolerance = 0.002
+                continue
+            rate, channels = frame.sample_rate, frame.layout.nb_channels
+            form = form or (rate, channels, frame.format.name)
+            if form != (rate, channels, frame.format.name):
+                raise InputError(f"{path}: its sample rate or channels change midway")
+            gap = 0 if frame.time is None else round((frame.time - start) * rate) - position
+            if gap > tolerance * rate:
+                _check_duration(path, (position + gap) / rate)
+                position += gap
+                for done in range(0, gap, rate):
+                    yield Sound(np.zeros((min(rate, gap - done), channels), np.float32), rate)
+            tolerance = _MAX_JITTER
+            for converted in to_float.resample(frame):
+                samples = converted.to_ndarray().T
+                check_samples(samples, path)
+                position += len(samples)
+                yield Sound(samples, rate)
+            _check_duration(path, position / rate)
+        if not position:
+            raise InputError(f"{path}: holds no audio samples")
+
+
+def read_sound(path: Path, content: bytes | None = None) -> Sound:
+    """The whole first sound track of a file, or of `content` under the name `path`."""
+    blocks = list(sound_blocks(path, content))
+    return Sound(np.concatenate([block.samples for block in blocks]), blocks[0].rate)
+
+
+def _check_duration(path: Path, seconds: float) -> None:
+    if seconds > MAX_SECONDS + 1:
+        raise InputError(f"{path}: is longer than the limit of {MAX_SECONDS // 60} minutes")
+
+
+def has_picture(path: Path) -> bool:
+    with open_media(path) as container:
+        return picture_stream(container) is not None
+
+
+def read_frames(path: Path, start: float = 0.0, end: float = np.inf) -> Iterator[Frame]:
+    """Stream the frames from `start` to `end` seconds, timed from `start`; none without video."""
+    with open_media(path) as container:
+        stream = picture_stream(container)
+        if stream is None:
+            return
+        if stream.codec_context and stream.width * stream.height > MAX_PIXELS:
+            raise InputError(
+                f"{path}: {stream.width}x{stream.height} pixels are past the limit of 4096x2304"
+            )
+        zero = origin(container) + start
+        if start > 1:  # a second early, because some containers seek only roughly
+            container.seek(round((zero - 1) * av.time_base))
+        aspect = float(stream.sample_aspect_ratio or 1)
+        period = 1 / float(stream.guessed_rate or 25)
+        time, last_kept = -period, -np.inf
+        for frame in _decode(container, stream, path):
+            if frame is None:
+                continue
+            time = time + period if frame.time is None else frame.time - zero
+            if time > end - start + period:
+                return
+            if time >= max(-period, last_kept + _MIN_FRAME_STEP):
+                last_kept = time
+                yield Frame(time, _upright_luma(frame, aspect))
+
+
+def _upright_luma(frame: av.VideoFrame, aspect: float) -> Pixels:
+    """The brightness with square pixels, turned as the metadata asks, at a bounded size."""
+    turns = round(frame.rotation / 90) % 4
+    if frame.format.name not in _LUMA_FIRST:
+        frame = frame.reformat(format="yuv420p")
+    plane = frame.planes[0]
+    image: Any = np.ndarray(
+        (plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1)
+    )
+    factor = -(-min(image.shape) // _WORKING_SIDE)
+    # GRID's pixels are 7% off square, which is not worth a resampling of each frame.
+    stretch = aspect if abs(aspect - 1) > 0.1 else 1.0
+    if factor > 1 or stretch != 1:
+        image = cv2.resize(image, None, None, stretch / factor, 1 / factor, cv2.INTER_AREA)
+    # The copy hands the frame back to the decoder's pool.
+    return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image.copy())
