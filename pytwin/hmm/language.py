@@ -28,6 +28,18 @@ class Grammar:
     def num_nodes(self) -> int:
         return 1 + max((max(arc.source, arc.target) for arc in self.arcs), default=0)
 
+    def repeated(self) -> "Grammar":
+        """One or more sentences in a row."""
+        openings = [arc for arc in self.arcs if arc.source == 0]
+        restarts = (
+            Arc(node, arc.target, arc.word, log_prob + arc.log_prob)
+            for node, log_prob in self.finals
+            for arc in openings
+        )
+        known = {(arc.source, arc.target, arc.word) for arc in self.arcs}
+        new = tuple(arc for arc in restarts if (arc.source, arc.target, arc.word) not in known)
+        return Grammar(self.arcs + new, self.finals)
+
     @staticmethod
     def from_slots(slots: Sequence[Sequence[str]]) -> "Grammar":
         """One word from each slot in turn, all equally likely."""
