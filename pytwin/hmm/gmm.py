@@ -42,7 +42,7 @@ class Gmm:
 
     def moments(self, features: Floats) -> Floats:
         """[x, x^2, 1] of the centred features, (frames, 2 dims + 1)."""
-        return _moments(np.require(features, np.float32, "CW"), self.centre)
+        return _moments(np.require(features, np.float32, ("C", "W")), self.centre)
 
     def scores(self, features: Floats, states: Ints | None = None) -> Floats:
         """ln p(x_t | state) for (frames, dims) features, as (frames, states) float32."""

@@ -26,7 +26,7 @@ def forward_backward(graph: Graph, scores: Floats) -> Posteriors | None:
 
     None if the frames are too few for any path.
     """
-    scores = np.require(scores, np.float32, "CW")
+    scores = np.require(scores, np.float32, ("C", "W"))
     states = graph.states[0]
     arcs = graph.arc_offsets, graph.arc_targets, graph.arc_log_probs
     exits = graph.exit_sources, graph.exit_targets, graph.exit_log_probs

@@ -41,8 +41,14 @@ def viterbi(
     if isinstance(scores, DeferredScores):
         table, deferred, frames = _NO_TABLE, scores, len(scores.moments)
     else:
-        table, deferred, frames = np.require(scores, np.float32, "CW"), _NOT_DEFERRED, len(scores)
-    coupled = _NO_TABLE if coupled_scores is None else np.require(coupled_scores, np.float32, "CW")
+        table, deferred, frames = (
+            np.require(scores, np.float32, ("C", "W")),
+            _NOT_DEFERRED,
+            len(scores),
+        )
+    coupled = (
+        _NO_TABLE if coupled_scores is None else np.require(coupled_scores, np.float32, ("C", "W"))
+    )
     if len(graph.states) != 1 + (coupled_scores is not None) or len(coupled) not in (0, frames):
         raise ValueError("each of the graph's streams needs scores for the same frames")
     log_prob, nodes, entered = _search(
