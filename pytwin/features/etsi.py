@@ -34,7 +34,7 @@ _FLAT_SPECTRUM_CEPSTRA = np.array([
 
 
 def etsi_statics(signal: Floats, framing: Framing) -> Floats:
-    """The energy feature and c1..c12 of (samples,) in [-1, 1] on the shared frames, (frames, 13)."""
+    """Energy and c1..c12 of (samples,) in [-1, 1], on the shared frames: (frames, 13)."""
     if (framing.sample_rate, framing.length) != (SAMPLE_RATE, FRAME_LENGTH):
         raise InputError("the ETSI front end needs 25 ms frames at 8000 Hz; use --front-end=mfcc")
     padded = framing.pad(signal) * _FULL_SCALE

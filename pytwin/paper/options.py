@@ -1,0 +1,62 @@
+"""The settings of the papers' system."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pytwin.errors import InputError
+from pytwin.hmm.training import TrainingOptions
+
+Rule = Literal["ml", "significance", "uncertainty", "imputation"]
+
+
+@dataclass(frozen=True)
+class PaperTrainingOptions:
+    """conf/paper_training.conf"""
+
+    audio_gaussians: int
+    video_gaussians: int
+    video_states_per_phone: int
+    video_min_states: int
+    passes_per_split: int
+    variance_floor: float
+    audio_variance_prior: float
+    video_variance_prior: float
+    recognize_enhanced: bool
+
+    def __post_init__(self) -> None:
+        gaussians = min(self.audio_gaussians, self.video_gaussians)
+        if min(gaussians, self.video_states_per_phone, self.passes_per_split) < 1:
+            raise InputError("the numbers of Gaussians, states and passes must be positive")
+        if min(self.variance_floor, self.audio_variance_prior, self.video_variance_prior) < 0:
+            raise InputError("the variance floor and priors can't be negative")
+
+    @property
+    def audio(self) -> TrainingOptions:
+        return self._stream(self.audio_gaussians, self.audio_variance_prior)
+
+    @property
+    def video(self) -> TrainingOptions:
+        return self._stream(self.video_gaussians, self.video_variance_prior)
+
+    def _stream(self, gaussians: int, variance_prior: float) -> TrainingOptions:
+        return TrainingOptions(
+            gaussians, self.passes_per_split, self.variance_floor, variance_prior
+        )
+
+
+@dataclass(frozen=True)
+class DecodingOptions:
+    """conf/paper_decoding.conf"""
+
+    audio_beam: float
+    max_asynchrony: float
+    audio_weight: float
+    candidate_weights: tuple[float, ...]
+    audio_rule: Rule
+    audio_visual_rule: Rule
+
+    def __post_init__(self) -> None:
+        if not all(0 <= weight <= 1 for weight in (self.audio_weight, *self.candidate_weights)):
+            raise InputError("stream weights must be between 0 and 1")
+        if min(self.audio_beam, self.max_asynchrony) <= 0:
+            raise InputError("--audio-beam and --max-asynchrony must be positive")

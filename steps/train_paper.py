@@ -1,0 +1,227 @@
+#!/usr/bin/env python3
+"""Train each speaker's twin HMM and video HMM by Baum-Welch, as the papers do.
+
+The second paper's recipe also trains a model for the cepstra of enhanced amplitudes, which differ
+from the ETSI front end's even for clean speech. Each job's log has the likelihood of every pass.
+Example: steps/train_paper.py data/train data/lang exp/bootstrap exp/ali exp/lda exp/model
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytwin.arrays import Floats
+from pytwin.dsp.imcra import ImcraOptions
+from pytwin.dsp.stft import Framing
+from pytwin.dsp.wiener import WienerOptions
+from pytwin.features.deltas import add_deltas
+from pytwin.features.mfcc import mfcc
+from pytwin.features.projection import LdaOptions, Projection, estimate_projection
+from pytwin.features.rec import RecOptions
+from pytwin.hmm.language import Grammar, Lexicon
+from pytwin.hmm.topology import Topology
+from pytwin.hmm.training import Example, Hmm, Trained, TrainingOptions, initial_hmm, train
+from pytwin.io.archive import ArchiveReader
+from pytwin.io.lang import read_language
+from pytwin.io.model import load, save
+from pytwin.paper.model import PaperModel
+from pytwin.paper.options import DecodingOptions, PaperTrainingOptions
+from pytwin.paper.stream import Stream
+from pytwin.recipe.output import Output
+from pytwin.recipe.script import run_alone
+from pytwin.recipe.step import Step
+from pytwin.stages.inputs import LipArchives, OnDemand, alignments, speaker_dir
+from pytwin.stages.outputs import front_end_conf, write_likelihoods, write_model
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """A speaker's transcripts and alignments, and the model whose states those name."""
+
+    text: dict[str, tuple[str, ...]]
+    states: ArchiveReader
+    bootstrap_dir: Path
+
+    def topology(self) -> Topology:
+        return load(Hmm, self.bootstrap_dir).topology
+
+    def train(
+        self,
+        topology: Topology,
+        utterances: list[str],
+        features: Callable[[str], Floats],
+        options: TrainingOptions,
+        twin_features: Mapping[str, Floats] | None = None,
+    ) -> Trained:
+        source = self.topology()
+        aligned = (
+            (features(key), source.convert(self.states[key], topology)) for key in utterances
+        )
+        examples = OnDemand(utterances, lambda key: Example(features(key), self.text[key]))
+        twin = OnDemand(utterances, twin_features.__getitem__) if twin_features else None
+        return train(initial_hmm(topology, aligned, options), examples, options, twin)
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one training job hands to `assemble`."""
+
+    projection: Projection
+    trained: Trained
+
+
+def train_twin(
+    out: Output,
+    supervision: Supervision,
+    rec: ArchiveReader,
+    syn: ArchiveReader,
+    lda_dir: Path,
+    options: TrainingOptions,
+) -> None:
+    projection = load(Projection, lda_dir)
+    trained = supervision.train(
+        supervision.topology(),
+        list(supervision.states),
+        lambda key: projection.apply(rec[key]),
+        options,
+        syn,
+    )
+    save(Part(projection, trained), out.dir)
+
+
+def train_video(
+    out: Output,
+    supervision: Supervision,
+    lips: LipArchives,
+    lexicon: Lexicon,
+    lda_dir: Path,
+    options: PaperTrainingOptions,
+) -> None:
+    projection = load(Projection, lda_dir)
+    trained = supervision.train(
+        Topology.from_lexicon(lexicon, options.video_states_per_phone, options.video_min_states),
+        lips.visible(list(supervision.states)),
+        lambda key: projection.apply(lips.features[key], lips.presence[key]),
+        options.video,
+    )
+    save(Part(projection, trained), out.dir)
+
+
+def train_enhanced(
+    out: Output,
+    supervision: Supervision,
+    syn: ArchiveReader,
+    framing: Framing,
+    rec: RecOptions,
+    lda: LdaOptions,
+    options: TrainingOptions,
+) -> None:
+    def cepstra(utterance: str) -> Floats:
+        return add_deltas(mfcc(syn[utterance] ** 2, framing, rec), rec.delta_window)
+
+    topology, states = supervision.topology(), supervision.states
+    projection = estimate_projection(
+        ((cepstra(key), None, states[key]) for key in states),
+        topology.num_states,
+        replace(lda, remove_mean=False, context=0),  # uncertainty is not propagated through these
+    )
+    trained = supervision.train(
+        topology, list(states), lambda key: projection.apply(cepstra(key)), options
+    )
+    save(Part(projection, trained), out.dir)
+
+
+def assemble(
+    out: Output,
+    parts: dict[str, Path],
+    settings: tuple[Framing, RecOptions, ImcraOptions, WienerOptions, DecodingOptions],
+    grammar: Grammar,
+    conf: dict[str, str],
+) -> None:
+    loaded = {name: load(Part, folder) for name, folder in parts.items()}
+    streams = {name: Stream(part.projection, part.trained.hmm) for name, part in loaded.items()}
+    synthesis = loaded["audio"].trained.twin
+    assert synthesis is not None
+    model = PaperModel(
+        *settings, grammar, streams["audio"], synthesis, streams["video"], streams.get("enhanced")
+    )
+    write_model(out.dir, model, model.audio.hmm.topology, conf)
+    write_likelihoods(out.dir, {name: p.trained.log_likelihoods for name, p in loaded.items()})
+
+
+def main(
+    step: Step,
+    train_dir: Path,
+    lang_dir: Path,
+    bootstrap_dir: Path,
+    ali_dir: Path,
+    lda_dir: Path,
+    model_dir: Path,
+) -> None:
+    language = read_language(lang_dir)
+    options = step.conf.load("paper_training", PaperTrainingOptions)
+    framing, rec = step.conf.load("framing", Framing), step.conf.load("rec", RecOptions)
+    settings = (
+        framing,
+        rec,
+        step.conf.load("imcra", ImcraOptions),
+        step.conf.load("wiener", WienerOptions),
+        step.conf.load("paper_decoding", DecodingOptions),
+    )
+
+    speakers = []
+    for shard in step.speakers(train_dir):
+        supervision = Supervision(
+            shard.pick(shard.data.text),
+            alignments(ali_dir, shard),
+            speaker_dir(bootstrap_dir, shard),
+        )
+        syn, projections = shard.archive("syn.scp"), speaker_dir(lda_dir, shard)
+        jobs = {
+            "audio": step.add(
+                train_twin,
+                shard,
+                supervision=supervision,
+                rec=shard.archive("feats.scp"),
+                syn=syn,
+                lda_dir=projections / "audio",
+                options=options.audio,
+            ),
+            "video": step.add(
+                train_video,
+                shard,
+                supervision=supervision,
+                lips=LipArchives.of(shard),
+                lexicon=language.lexicon,
+                lda_dir=projections / "video",
+                options=options,
+            ),
+        }
+        if options.recognize_enhanced:
+            jobs["enhanced"] = step.add(
+                train_enhanced,
+                shard,
+                supervision=supervision,
+                syn=syn,
+                framing=framing,
+                rec=rec,
+                lda=step.conf.load("audio_lda", LdaOptions),
+                options=options.audio,
+            )
+        speakers.append((shard, jobs))
+    step.run()
+
+    for shard, jobs in speakers:
+        step.add(
+            assemble,
+            shard,
+            parts={name: job.output for name, job in jobs.items()},
+            settings=settings,
+            grammar=language.grammar,
+            conf=front_end_conf(step.conf),
+        ).at(model_dir / shard.speaker)
+    step.run()
+
+
+if __name__ == "__main__":
+    run_alone(main)
