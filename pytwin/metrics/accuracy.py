@@ -41,7 +41,18 @@ def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> WordErro
     return WordErrors(len(reference), *(int(counts[kind]) for kind in ("ins", "del", "sub")))
 
 
-def confusions(reference: Sequence[str], hypothesis: Sequence[str]) -> list[tuple[str, str]]:
-    """The (said, recognised) pairs that differ, with NO_WORD for an insertion or deletion."""
-    pairs = kaldialign.align(reference, hypothesis, NO_WORD)
-    return [(said, recognised) for said, recognised in pairs if said != recognised]
+def wer_summary(sentences: Sequence[WordErrors]) -> list[str]:
+    """The three lines that compute-wer prints."""
+    total, wrong = sum(sentences, WordErrors()), sum(each.errors > 0 for each in sentences)
+    rate = 100 * total.errors / total.words if total.words else math.nan
+    return [
+        f"%WER {rate:.2f} [ {total.errors} / {total.words}, {total.insertions} ins, "
+        f"{total.deletions} del, {total.substitutions} sub ]",
+        f"%SER {100 * wrong / len(sentences):.2f} [ {wrong} / {len(sentences)} ]",
+        f"Scored {len(sentences)} sentences, 0 not present in hyp.",
+    ]
+
+
+def aligned_words(reference: Sequence[str], hypothesis: Sequence[str]) -> list[tuple[str, str]]:
+    """The (said, recognised) pairs, with NO_WORD for an insertion or deletion."""
+    return list(kaldialign.align(reference, hypothesis, NO_WORD))
