@@ -224,9 +224,9 @@ def _read_binary(file: BinaryIO) -> Array:
 def _read_text(file: BinaryIO) -> Array:
     """`1 2 3` is an integer vector, `[ 1 2 3 ]` a vector, and rows below a `[` are a matrix."""
     line = file.readline()
-    if not line:
-        raise EOFError
     first = line.strip()
+    if not first and not line.endswith(b"\n"):
+        raise EOFError
     if not first.startswith(b"["):
         return np.array([int(field) for field in first.split()], np.int32)
     rows = [first[1:]]

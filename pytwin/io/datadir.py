@@ -19,6 +19,8 @@ from pytwin.io.text import (
 )
 
 WORD_TIMES = "words.ctm"
+# `utterance start end`: the part of its video, once the audio has been cut out of the recording.
+VIDEO_SPANS = "video_spans"
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,14 @@ class DataDir:
         return {key: _parse_segment(value, f"{path}: {key}") for key, value in table.items()}
 
     @cached_property
+    def video_spans(self) -> dict[str, Segment]:
+        path = self.path / VIDEO_SPANS
+        table = read_table(path) if path.exists() else {}
+        return {
+            key: _parse_segment(f"{key} {span}", f"{path}: {key}") for key, span in table.items()
+        }
+
+    @cached_property
     def word_times(self) -> dict[str, list[TimedWord]]:
         """The spoken words, without silences, of those utterances whose times are known."""
         return read_ctm(self.path / WORD_TIMES) if self.has(WORD_TIMES) else {}
@@ -112,10 +122,10 @@ class DataDir:
         return Source(location, segment.start, segment.end)
 
     def video(self, utterance: str) -> Source | None:
-        """An entry under the utterance's id is taken whole; one under its recording's is cut."""
+        """`segments` cuts a video that is listed by recording, not one listed by utterance."""
         segment = self.segments.get(utterance)
         if segment is None or (utterance in self.video_scp and segment.recording != utterance):
-            segment = Segment(utterance)
+            segment = self.video_spans.get(utterance, Segment(utterance))
         if segment.recording not in self.video_scp:
             return None
         return Source(self.root / self.video_scp[segment.recording], segment.start, segment.end)

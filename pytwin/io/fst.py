@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytwin.errors import InputError
 from pytwin.hmm.language import Arc, Grammar
-from pytwin.io.text import parse_number, read_lines
+from pytwin.io.text import fold, parse_number, read_lines
 
 # Kaldi's G.fst marks back-off arcs with #0.
 _EPSILONS = {"<eps>", "<epsilon>", "#0"}
@@ -66,7 +66,7 @@ def _parse(path: Path, lines: list[tuple[int, str]]) -> tuple[_Arcs, dict[int, f
     arcs: _Arcs = defaultdict(list)
     final_costs = {}
     for number, line in lines:
-        where, fields = f"{path}:{number}", line.lower().split()
+        where, fields = f"{path}:{number}", fold(line).split()
         is_arc = len(fields) > 2
         states, rest = fields[: 1 + is_arc], fields[1 + 2 * is_arc :]
         if is_arc and rest:

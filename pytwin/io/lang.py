@@ -6,7 +6,7 @@ from pathlib import Path
 from pytwin.errors import InputError
 from pytwin.hmm.language import SILENCE, Grammar, Language, Lexicon
 from pytwin.io.fst import fst_lines, read_fst
-from pytwin.io.text import read_lines, write_lines
+from pytwin.io.text import fold, read_lines, write_lines
 
 # The search keeps one copy of a word's states for each arc, and visits them all in each frame.
 MAX_GRAMMAR_ARCS = 2000
@@ -55,7 +55,7 @@ def read_lexicon(path: Path) -> Lexicon:
     lexicon: Lexicon = {}
     spellings: dict[str, str] = {}
     for number, fields in _fields(path):
-        spelling, word, phones = fields[0], fields[0].lower(), tuple(fields[1:])
+        spelling, word, phones = fields[0], fold(fields[0]), tuple(fields[1:])
         if not phones:
             raise InputError(f"{path}:{number}: expected 'WORD PHONE...' but found only {word!r}")
         if spellings.setdefault(word, spelling) != spelling and lexicon[word] != phones:
@@ -74,7 +74,7 @@ def _fields(path: Path) -> list[tuple[int, Sequence[str]]]:
 
 
 def _read_word_lists(path: Path) -> Grammar:
-    lines = [[word.lower() for word in fields] for _, fields in _fields(path)]
+    lines = [[fold(word) for word in fields] for _, fields in _fields(path)]
     if not lines:
         raise InputError(f"{path}: no words")
     if path.name == LOOP:

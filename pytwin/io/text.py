@@ -1,6 +1,7 @@
 """Kaldi's line-based text files: tables of `key value`, transcripts and ctm."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,10 +70,14 @@ def read_keys(path: Path) -> list[str]:
     return sorted({split_key(line)[0] for _, line in read_lines(path)})
 
 
+def fold(words: str) -> str:
+    """The form in which words are compared and stored: lower case, with composed accents."""
+    return unicodedata.normalize("NFC", words.lower())
+
+
 def read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
-    """Each utterance's words. Words are lower case everywhere, so that all files agree."""
     table = read_table(path, allow_empty=True)
-    return {utterance: tuple(words.lower().split()) for utterance, words in table.items()}
+    return {utterance: tuple(fold(words).split()) for utterance, words in table.items()}
 
 
 def write_transcripts(path: Path, transcripts: Mapping[str, Sequence[str]]) -> None:
@@ -102,7 +107,7 @@ def read_ctm(path: Path) -> dict[str, list[TimedWord]]:
         start, duration = (parse_number(field, where) for field in fields[2:4])
         if start < 0 or duration < 0:
             raise InputError(f"{where}: a word's start and duration can't be negative")
-        ctm.setdefault(fields[0], set()).add(TimedWord(fields[4].lower(), start, start + duration))
+        ctm.setdefault(fields[0], set()).add(TimedWord(fold(fields[4]), start, start + duration))
     return {key: sorted(ctm[key], key=lambda w: (w.start, w.end, w.word)) for key in sorted(ctm)}
 
 

@@ -11,6 +11,8 @@ from pytwin.io.text import read_lines, read_table, split_key
 RECORDING_FILES = ("wav.scp", "video.scp", "reco2dur", "reco2file_and_channel")
 SPEAKER_FILES = ("spk2gender", "cmvn.scp")
 
+_FIX = "utils/fix_data_dir.py mends this"
+
 
 def utterance_files(data: DataDir) -> list[str]:
     """The names of the files that must have one line for each utterance."""
@@ -44,7 +46,10 @@ def validate_data_dir(data: DataDir, *, need_text: bool = True, need_wav: bool =
 
 
 def validate_for_kaldi(data: DataDir) -> None:
-    """Raise an InputError for what only Kaldi's own programs mind: order, CR and spk2utt."""
+    """Raise an InputError for what only Kaldi's conventions forbid, such as unsorted lines."""
+    if data.has("video.scp"):
+        with_video = [utterance for utterance in data.utterances if data.video(utterance)]
+        _require_same(data.path / "video.scp", with_video, data.utt2spk, "utt2spk")
     for name in sorted({*utterance_files(data), "spk2utt", *filter(data.has, RECORDING_FILES)}):
         path = data.path / name
         lines = read_lines(path)
@@ -76,7 +81,12 @@ def validate_words(data: DataDir, lexicon: Lexicon) -> None:
         )
 
 
-_FIX = "utils/fix_data_dir.py mends this"
+def absent_files(data: DataDir) -> list[Path]:
+    """The audio and video files that the dir names but that don't exist."""
+    sources = [data.video(utterance) for utterance in data.utterances]
+    sources += map(data.audio, data.utterances) if data.has("wav.scp") else []
+    paths = {source.location for source in sources if source}
+    return sorted(path for path in paths if isinstance(path, Path) and not path.exists())
 
 
 def _require_same(path: Path, keys: Collection[str], wanted: Collection[str], other: str) -> None:
