@@ -11,6 +11,7 @@ from typing import Any
 import av
 import cv2
 import numpy as np
+import soxr
 from av.container import InputContainer
 
 from pytwin.arrays import Floats, Pixels
@@ -120,6 +121,16 @@ def read_sound(path: Path, content: bytes | None = None) -> Sound:
     """The whole first sound track of a file, or of `content` under the name `path`."""
     blocks = list(sound_blocks(path, content))
     return Sound(np.concatenate([block.samples for block in blocks]), blocks[0].rate)
+
+
+def read_mono(path: Path, rate: int, content: bytes | None = None) -> Floats:
+    """The mean of the channels at `rate` Hz, (samples,); the original is never held whole."""
+    resampler, parts = None, []
+    for block in sound_blocks(path, content):
+        resampler = resampler or soxr.ResampleStream(block.rate, rate, 1)
+        parts.append(resampler.resample_chunk(block.samples.mean(axis=1)))
+    assert resampler is not None  # an empty track has been refused
+    return np.concatenate([*parts, resampler.resample_chunk(np.zeros(0, np.float32), last=True)])
 
 
 def _check_duration(path: Path, seconds: float) -> None:

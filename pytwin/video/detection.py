@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from pytwin.arrays import Floats, Pixels
 from pytwin.video.pose import Pose, Window, halved
 
 _CASCADE_SIDE = 24  # pixels; the cascade sees no smaller face
 _CLOSE_UP = Window(0, 1 / 40, 56, 56)
-_LOWER_FACE = Window(0.31j, 0.01, 57, 37)
-_MARGIN = 10  # points of it that only serve the blur; twice as many at the sides
+_LOWER_FACE = Window(0.31j, 0.01, 65, 41)
+_MARGIN = 12  # points along its edges
 _MIN_VOTES = 8  # a face gets about 45 at the close-up's positions and sizes
 
 
@@ -58,20 +60,29 @@ def refine_face(views: Sequence[tuple[Pixels, Pose]]) -> tuple[complex, float] |
 
 
 def find_lip_line(views: Sequence[tuple[Pixels, Pose]]) -> complex:
-    """The middle of the darkest horizontal line near where faces have their mouth.
+    """Where the darkest horizontal line of the lower face crosses its axis of symmetry.
 
     OpenCV ships no mouth cascade. The face box alone misplaces the mouth by a few pixels,
     differently in each clip, which costs lip-reading accuracy.
     """
     patch = _mean_patch(_LOWER_FACE, views)
-    around, along = (cv2.GaussianBlur(patch, (0, 0), sigmaX=7, sigmaY=y) for y in (4, 1.5))
-    darkness = (around - along)[_MARGIN:-_MARGIN, 2 * _MARGIN : -2 * _MARGIN]
-    rows, columns = np.indices(darkness.shape)
-    peak_row = rows.flat[darkness.argmax()]
-    weights = np.maximum(darkness - darkness.max() + 0.4 * np.ptp(darkness), 0) + 1e-9
-    weights *= abs(rows - peak_row) <= 4  # not the shadow under the lower lip as well
-    column, row = (float(np.average(axis, weights=weights)) for axis in (columns, rows))
-    return _LOWER_FACE.point(column + 2 * _MARGIN, row + _MARGIN)
+    detail = cv2.GaussianBlur(patch, (0, 0), 1.5) - cv2.GaussianBlur(patch, (0, 0), 4)
+    mirrored = np.ascontiguousarray(detail[:, ::-1][:, _MARGIN:-_MARGIN])
+    symmetry = cv2.matchTemplate(detail, mirrored, cv2.TM_CCOEFF_NORMED)[0]
+    column = (_LOWER_FACE.columns - 1 + _peak(symmetry) - _MARGIN) / 2
+    darkness = -detail[_MARGIN:-_MARGIN, round(column) - 14 : round(column) + 15].sum(axis=1)
+    # The taper keeps the nostrils and the shadow of the chin from winning.
+    taper = np.sqrt(np.hanning(len(darkness)))
+    return _LOWER_FACE.point(column, _MARGIN + _peak(darkness * taper))
+
+
+def _peak(values: NDArray[Any]) -> float:
+    """The position of the maximum, between samples by a parabola through its neighbours."""
+    index = int(values.argmax())
+    if not 0 < index < len(values) - 1:
+        return index
+    left, top, right = values[index - 1 : index + 2].tolist()
+    return float(index + (right - left) / (2 * (2 * top - left - right)))
 
 
 def _mean_patch(window: Window, views: Sequence[tuple[Pixels, Pose]]) -> Floats:

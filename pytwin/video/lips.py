@@ -37,7 +37,7 @@ class LipOptions:
 
 @dataclass(frozen=True)
 class Lips:
-    """`features` is (frames, coefficients). `presence`, (frames,), is 0 where no face was usable."""
+    """(frames, coefficients) `features`, and (frames,) `presence`: 0 where no face was usable."""
 
     features: Floats
     presence: Floats
