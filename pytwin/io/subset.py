@@ -66,9 +66,11 @@ def _read_files(data: DataDir) -> _Files:
                 logger.warning("%s:%d: dropped, as it has no value", data.path / name, number)
                 continue
             values = files[name].setdefault(key, [])
+            if value in values:
+                continue
             if not values or name == WORD_TIMES:
                 values.append(value)
-            elif values != [value]:
+            else:
                 logger.warning("%s:%d: kept only the first %r", data.path / name, number, key)
     return files
 

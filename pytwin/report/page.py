@@ -109,7 +109,7 @@ def show_example(
         for system, signal in signals.items()
     ]
     duration = len(signals["clean"]) / rate
-    strip = example.video and pictures.mouth_strip(example.video, lips, duration, _MOUTHS)
+    strip = pictures.mouth_strip(example.video, lips, duration, _MOUTHS) if example.video else None
     mouths = None if strip is None else _image(strip, strip.min(), strip.max(), "gray")
     recognised = {s: aligned_words(example.words, found) for s, found in example.recognised.items()}
     return ShownExample(example, duration, panels, mouths, recognised)

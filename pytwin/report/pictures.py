@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -18,7 +19,7 @@ from pytwin.video.mouth import mouth_crops
 COLOUR_MAP = "magma"
 RANGE_DB = 65
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#8a919b",
     "axes.spines.right": False,
     "axes.spines.top": False,
