@@ -1,33 +1,12 @@
 """Single-precision exp and log that vectorise inside kernels, which libm's calls do not."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from pytwin.jit import vector_kernel
 
 _LN2 = np.float32(np.log(2))
 _LOG2E = np.float32(1 / np.log(2))
 _SQRT_HALF_BITS = 0x3F3504F3
-
-
-@intrinsic
-def _float_from_bits(_context: Any, _bits: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], ir.FloatType())
-
-    return types.float32(types.int32), generate
-
-
-@intrinsic
-def _bits_of_float(_context: Any, _value: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], ir.IntType(32))
-
-    return types.int32(types.float32), generate
 
 
 @vector_kernel
@@ -39,16 +18,16 @@ def exp32(x: np.float32) -> np.float32:
     r = x - whole * _LN2
     series = f(1 / 24) + r * (f(1 / 120) + r * f(1 / 720))
     series = f(1) + r * (f(1) + r * (f(1 / 2) + r * (f(1 / 6) + r * series)))
-    return series * _float_from_bits(np.int32((np.int32(whole) + 127) << 23))  # type: ignore
+    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
 @vector_kernel
 def log32(x: np.float32) -> np.float32:
     """ln x for a positive, normal x, to single precision."""
     f = np.float32
-    bits = _bits_of_float(x)  # type: ignore
+    bits = f(x).view(np.int32)
     exponent = np.int32(np.int32(bits - _SQRT_HALF_BITS) >> 23)
-    mantissa = _float_from_bits(np.int32(bits - (exponent << 23)))  # type: ignore
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
     s = (mantissa - f(1)) / (mantissa + f(1))
     q = s * s
     return f(exponent) * _LN2 + s * (f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * f(2 / 7))))
