@@ -145,7 +145,7 @@ def assemble(
     model = PaperModel(
         *settings, grammar, streams["audio"], synthesis, streams["video"], streams.get("enhanced")
     )
-    write_model(out.dir, model, model.audio.hmm.topology, conf)
+    write_model(out.dir, model, model.topology, conf)
     write_likelihoods(out.dir, {name: p.trained.log_likelihoods for name, p in loaded.items()})
 
 

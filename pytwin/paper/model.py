@@ -12,6 +12,7 @@ from pytwin.features.propagation import propagate_cepstrum, propagate_projection
 from pytwin.features.rec import RecOptions, rec_features
 from pytwin.hmm.gmm import Gmm
 from pytwin.hmm.language import SILENCE, Grammar, WordSpan
+from pytwin.hmm.topology import Topology
 from pytwin.hmm.uncertain import uncertain_scores
 from pytwin.paper.decoder import Decoder
 from pytwin.paper.enhancement import Enhanced, enhance_with_states, most_probable_states
@@ -34,6 +35,15 @@ class PaperModel:
     synthesis: Gmm
     video: Stream
     enhanced: Stream | None  # scores the cepstra of enhanced amplitudes; second paper only
+
+    @property
+    def topology(self) -> Topology:
+        return self.audio.hmm.topology
+
+    @property
+    def state_spectra(self) -> Floats:
+        """The mean power of each state's SYN density, (states, bins)."""
+        return self.synthesis.means[:, 0] ** 2 + self.synthesis.variances[:, 0]
 
     def enhance(self, audio: Floats, lips: Lips | None, excerpt: bool = False) -> Floats:
         """(samples,) to (samples,). Without lips, the words come from the audio alone."""
