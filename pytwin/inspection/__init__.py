@@ -1,0 +1,1 @@
+"""What `pytwin inspect` prints and draws."""
