@@ -1,0 +1,1 @@
+"""Each step timed beside its peer. The peers are optional, and imported only here."""
