@@ -52,15 +52,16 @@ def draw_sentences(slots: list[list[str]], count: int, seed: int) -> list[Senten
 def record(
     out: Output, sentences: list[Sentence], lexicon: Lexicon, talker: tuple[float, int], seed: int
 ) -> None:
-    from pytwin.synthetic.clip import Talker, write_clip
+    from pytwin.synthetic.clip import Talker, make_clip, write_media
 
     for words in sentences:
         code = words_to_code(words)
         rng = np.random.default_rng([seed, *code.encode()])
-        speech = write_clip(out.dir / f"{code}.mkv", words, lexicon, Talker(*talker), rng)
+        clip = make_clip(words, lexicon, Talker(*talker), rng)
+        write_media(out.dir / f"{code}.mkv", clip.frames, clip.sound)
         lines = (
             f"{round(start * TICKS_PER_SECOND)} {round(end * TICKS_PER_SECOND)} {word}"
-            for word, start, end in speech.words
+            for word, start, end in clip.words
         )
         write_lines(out.dir / f"{code}.align", lines)
 

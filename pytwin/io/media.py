@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from pytwin.video.frames import Frame
 
 MAX_SECONDS = 3600
 MAX_PIXELS = 4096 * 2304
+MIN_RATE, MAX_RATE = 4000, 384000
+MAX_CHANNELS = 8
 
 _WORKING_SIDE = 720  # larger pictures are reduced until their shorter side is at most this
 _MIN_FRAME_STEP = 0.012  # seconds; slow-motion footage is thinned to about 60 frames/s
@@ -28,7 +31,8 @@ _MAX_JITTER = 0.1  # seconds by which sound may lag its timestamps before that c
 _LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
-log = logging.getLogger(__name__)
+# A sound track may be decoded twice in a row; its damage is reported once.
+_warn = lru_cache(maxsize=4)(logging.getLogger(__name__).warning)
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ def _decode(container: InputContainer, stream: Any, path: Path) -> Iterator[Any]
             damaged += 1
             yield None
     if damaged:
-        log.warning("%s: skipped %d damaged %s packet(s)", path, damaged, stream.type)
+        _warn(f"{path}: skipped {damaged} damaged {stream.type} packet(s)")
 
 
 def sound_blocks(path: Path, content: bytes | None = None) -> Iterator[Sound]:
@@ -88,31 +92,32 @@ def sound_blocks(path: Path, content: bytes | None = None) -> Iterator[Sound]:
     with open_media(path, content) as container:
         if not container.streams.audio:
             raise InputError(f"{path}: has no sound track")
-        _check_duration(path, (container.duration or 0) / av.time_base)
+        check_duration(path, (container.duration or 0) / av.time_base)
         start, position, tolerance = origin(container), 0, _MAX_JITTER
-        to_float = av.AudioResampler(format="fltp")
+        to_float = av.AudioResampler(format="flt")
         form = None
         for frame in _decode(container, container.streams.audio[0], path):
             if frame is None:
                 tolerance = 0.002
                 continue
             rate, channels = frame.sample_rate, frame.layout.nb_channels
+            check_form(path, rate, channels)
             form = form or (rate, channels, frame.format.name)
             if form != (rate, channels, frame.format.name):
                 raise InputError(f"{path}: its sample rate or channels change midway")
             gap = 0 if frame.time is None else round((frame.time - start) * rate) - position
             if gap > tolerance * rate:
-                _check_duration(path, (position + gap) / rate)
+                check_duration(path, (position + gap) / rate)
                 position += gap
                 for done in range(0, gap, rate):
                     yield Sound(np.zeros((min(rate, gap - done), channels), np.float32), rate)
             tolerance = _MAX_JITTER
             for converted in to_float.resample(frame):
-                samples = converted.to_ndarray().T
+                samples = converted.to_ndarray().reshape(-1, channels)
                 check_samples(samples, path)
                 position += len(samples)
                 yield Sound(samples, rate)
-            _check_duration(path, position / rate)
+            check_duration(path, position / rate)
         if not position:
             raise InputError(f"{path}: holds no audio samples")
 
@@ -133,9 +138,17 @@ def read_mono(path: Path, rate: int, content: bytes | None = None) -> Floats:
     return np.concatenate([*parts, resampler.resample_chunk(np.zeros(0, np.float32), last=True)])
 
 
-def _check_duration(path: Path, seconds: float) -> None:
+def check_form(name: object, rate: int, channels: int) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE or channels > MAX_CHANNELS:
+        raise InputError(
+            f"{name}: {channels} channel(s) at {rate} Hz; the limits are {MAX_CHANNELS} channels "
+            f"and {MIN_RATE} to {MAX_RATE} Hz"
+        )
+
+
+def check_duration(name: object, seconds: float) -> None:
     if seconds > MAX_SECONDS + 1:
-        raise InputError(f"{path}: is longer than the limit of {MAX_SECONDS // 60} minutes")
+        raise InputError(f"{name}: is longer than the limit of {MAX_SECONDS // 60} minutes")
 
 
 def has_picture(path: Path) -> bool:
