@@ -8,7 +8,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ from pytwin.dsp.upper_band import top_band_gain, with_upper_band
 from pytwin.errors import InputError
 from pytwin.hmm.language import SILENCE
 from pytwin.io import media
-from pytwin.io.audio import check_samples, resample
+from pytwin.io.audio import check_samples
 from pytwin.io.lips import read_lips
 from pytwin.io.media_output import check_target, write_sound
 from pytwin.io.model import load_model
@@ -99,27 +99,30 @@ class Speaker:
         """
         picture, sound = Path(source), Path(audio or source)
         check_target(Path(target), [picture, sound], overwrite)
-        recording = self._from_files(picture, sound)
-        blocks = self._enhanced_blocks(recording, media.sound_blocks(sound))
-        write_sound(Path(target), blocks, picture)
+        blocks = media.sound_blocks(sound)
+        head = list(islice(blocks, 2))
+        recording = self._from_files(picture, sound, chain(head, blocks))
+        # A long sound track is decoded again instead of being held.
+        again = iter(head) if len(head) == 1 else media.sound_blocks(sound)
+        write_sound(Path(target), self._enhanced_blocks(recording, again), picture)
 
     def recognize_file(
         self, source: Path | str, *, audio: Path | str | None = None
     ) -> list[TimedWord]:
         """The words of `source`, or of its picture with the sound track `audio`."""
-        return self._words(self._from_files(Path(source), Path(audio or source)))
+        sound = Path(audio or source)
+        return self._words(self._from_files(Path(source), sound, media.sound_blocks(sound)))
 
     def _from_arrays(self, sound: media.Sound, frames: Iterable[Frame]) -> _Recording:
-        audio = resample(sound.samples.mean(axis=1), sound.rate, self._rate)
+        audio = media.to_mono([sound], self._rate)
         crops = mouth_crops(_checked(frames), self._lip_options)
         return _Recording("samples", audio, LipTrack.from_crops(crops, self._lip_options))
 
-    def _from_files(self, picture: Path, sound: Path) -> _Recording:
-        has_picture = media.has_picture(picture)
-        audio = media.read_mono(sound, self._rate)
+    def _from_files(self, picture: Path, sound: Path, blocks: Iterable[media.Sound]) -> _Recording:
+        audio = media.to_mono(blocks, self._rate)
         lips = read_lips(picture, self._lip_options, end=len(audio) / self._rate)
         if not len(lips.times):
-            lack = "no frontal face was found" if has_picture else "has no video"
+            lack = "no frontal face was found" if media.has_picture(picture) else "has no video"
             log.warning("%s: %s; going on with the audio alone", picture, lack)
         return _Recording(str(sound), audio, lips)
 
@@ -154,7 +157,7 @@ class Speaker:
             gain[span] += weights * top_gain
         first = next(blocks)
         rate, channels = first.rate, first.samples.shape[1]
-        mono = (block.samples.mean(axis=1) for block in chain([first], blocks))
+        mono = (block.mono() for block in chain([first], blocks))
         return (
             media.Sound(np.repeat(block[:, None], channels, axis=1), rate)
             for block in with_upper_band(mono, rate, lower, gain, self._rate)

@@ -41,7 +41,7 @@ def babble_noise(
         speed = np.exp(rng.uniform(-0.15, 0.25))
         position = -int(rng.integers(max(map(len, sentences))))
         while position < num_samples:
-            sentence = _unit_power(sentences[rng.integers(len(sentences))])
+            sentence = _unit_power(sentences[int(rng.integers(len(sentences)))])
             samples = np.arange(len(sentence))
             spoken = np.interp(np.arange(0, len(sentence), speed), samples, sentence)
             part = spoken[max(0, -position) : num_samples - position]

@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -28,6 +28,9 @@ MAX_CHANNELS = 8
 _WORKING_SIDE = 720  # larger pictures are reduced until their shorter side is at most this
 _MIN_FRAME_STEP = 0.012  # seconds; slow-motion footage is thinned to about 60 frames/s
 _MAX_JITTER = 0.1  # seconds by which sound may lag its timestamps before that counts as a gap
+_MAX_JITTER_AFTER_DAMAGE = 0.002
+_BLOCK_SAMPLES = 1 << 18
+_SLAB_BYTES = 1 << 24
 _LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -41,6 +44,10 @@ class Sound:
 
     samples: Floats
     rate: int
+
+    def mono(self) -> Floats:
+        channels = self.samples.shape[1]
+        return self.samples @ np.full(channels, 1 / channels, np.float32)
 
 
 @contextmanager
@@ -80,7 +87,7 @@ def _decode(container: InputContainer, stream: Any, path: Path) -> Iterator[Any]
     for packet in container.demux(stream):
         try:
             yield from packet.decode()
-        except av.InvalidDataError:
+        except av.FFmpegError:
             damaged += 1
             yield None
     if damaged:
@@ -88,54 +95,78 @@ def _decode(container: InputContainer, stream: Any, path: Path) -> Iterator[Any]
 
 
 def sound_blocks(path: Path, content: bytes | None = None) -> Iterator[Sound]:
-    """The first sound track in consecutive blocks. Silence fills gaps, so that timing holds."""
+    """The first sound track of a file, or of `content` under the name `path`, seconds at a time."""
+    queue, to_float = av.AudioFifo(), av.AudioResampler(format="flt")
+
+    def drain() -> Iterator[Sound]:
+        for frame in to_float.resample(queue.read()):
+            samples = np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1)
+            check_samples(samples, path)
+            yield Sound(samples, frame.sample_rate)
+
     with open_media(path, content) as container:
         if not container.streams.audio:
             raise InputError(f"{path}: has no sound track")
         check_duration(path, (container.duration or 0) / av.time_base)
-        start, position, tolerance = origin(container), 0, _MAX_JITTER
-        to_float = av.AudioResampler(format="flt")
-        form = None
-        for frame in _decode(container, container.streams.audio[0], path):
-            if frame is None:
-                tolerance = 0.002
-                continue
-            rate, channels = frame.sample_rate, frame.layout.nb_channels
-            check_form(path, rate, channels)
-            form = form or (rate, channels, frame.format.name)
-            if form != (rate, channels, frame.format.name):
-                raise InputError(f"{path}: its sample rate or channels change midway")
-            gap = 0 if frame.time is None else round((frame.time - start) * rate) - position
-            if gap > tolerance * rate:
-                check_duration(path, (position + gap) / rate)
-                position += gap
-                for done in range(0, gap, rate):
-                    yield Sound(np.zeros((min(rate, gap - done), channels), np.float32), rate)
-            tolerance = _MAX_JITTER
-            for converted in to_float.resample(frame):
-                samples = converted.to_ndarray().reshape(-1, channels)
-                check_samples(samples, path)
-                position += len(samples)
-                yield Sound(samples, rate)
-            check_duration(path, position / rate)
-        if not position:
+        for frame in _gapless_sound(container, path):
+            frame.pts = None
+            try:
+                queue.write(frame)
+            except ValueError:
+                raise InputError(f"{path}: its sample rate or channels change midway") from None
+            if queue.samples >= _BLOCK_SAMPLES:
+                yield from drain()
+        if not queue.samples_written:
             raise InputError(f"{path}: holds no audio samples")
+        if queue.samples:
+            yield from drain()
 
 
-def read_sound(path: Path, content: bytes | None = None) -> Sound:
-    """The whole first sound track of a file, or of `content` under the name `path`."""
-    blocks = list(sound_blocks(path, content))
+def _gapless_sound(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
+    """The decoded frames, with silence wherever some are missing, so that timing holds."""
+    start, position, tolerance = origin(container), 0, _MAX_JITTER
+    for frame in _decode(container, container.streams.audio[0], path):
+        if frame is None:
+            tolerance = _MAX_JITTER_AFTER_DAMAGE
+            continue
+        rate = frame.sample_rate
+        check_form(path, rate, frame.layout.nb_channels)
+        late = 0 if frame.time is None else round((frame.time - start) * rate) - position
+        gap = late if late > tolerance * rate else 0
+        position, tolerance = position + gap + frame.samples, _MAX_JITTER
+        check_duration(path, position / rate)
+        for done in range(0, gap, rate):
+            yield _silence(frame, min(rate, gap - done))
+        yield frame
+
+
+def _silence(like: av.AudioFrame, num_samples: int) -> av.AudioFrame:
+    frame = av.AudioFrame(like.format.name, like.layout, num_samples)
+    frame.sample_rate, frame.time_base = like.sample_rate, like.time_base
+    for plane in frame.planes:
+        plane.update((b"\x80" if like.format.bits == 8 else b"\0") * plane.buffer_size)
+    return frame
+
+
+def read_sound(path: Path) -> Sound:
+    """The whole first sound track."""
+    blocks = list(sound_blocks(path))
     return Sound(np.concatenate([block.samples for block in blocks]), blocks[0].rate)
 
 
-def read_mono(path: Path, rate: int, content: bytes | None = None) -> Floats:
-    """The mean of the channels at `rate` Hz, (samples,); the original is never held whole."""
+def to_mono(blocks: Iterable[Sound], rate: int) -> Floats:
+    """One or more consecutive blocks as the mean of their channels at `rate` Hz, (samples,)."""
     resampler, parts = None, []
-    for block in sound_blocks(path, content):
+    for block in blocks:
         resampler = resampler or soxr.ResampleStream(block.rate, rate, 1)
-        parts.append(resampler.resample_chunk(block.samples.mean(axis=1)))
-    assert resampler is not None  # an empty track has been refused
+        parts.append(resampler.resample_chunk(block.mono()))
+    assert resampler is not None
     return np.concatenate([*parts, resampler.resample_chunk(np.zeros(0, np.float32), last=True)])
+
+
+def read_mono(path: Path, rate: int, content: bytes | None = None) -> Floats:
+    """`to_mono` of a sound track, which is never held whole at its own rate."""
+    return to_mono(sound_blocks(path, content), rate)
 
 
 def check_form(name: object, rate: int, channels: int) -> None:
@@ -170,17 +201,31 @@ def read_frames(path: Path, start: float = 0.0, end: float = np.inf) -> Iterator
         if start > 1:  # a second early, because some containers seek only roughly
             container.seek(round((zero - 1) * av.time_base))
         aspect = float(stream.sample_aspect_ratio or 1)
-        period = 1 / float(stream.guessed_rate or 25)
+        period, tick = 1 / float(stream.guessed_rate or 25), float(stream.time_base or 0)
         time, last_kept = -period, -np.inf
+        spare: list[Pixels] = []
         for frame in _decode(container, stream, path):
             if frame is None:
                 continue
-            time = time + period if frame.time is None else frame.time - zero
+            stamp = frame.best_effort_timestamp  # AVI's own are in decoding order
+            time = time + period if stamp is None else stamp * tick - zero
             if time > end - start + period:
                 return
             if time >= max(-period, last_kept + _MIN_FRAME_STEP):
                 last_kept = time
-                yield Frame(time, _upright_luma(frame, aspect))
+                yield Frame(time, _copy(_upright_luma(frame, aspect), spare))
+
+
+def _copy(image: Pixels, spare: list[Pixels]) -> Pixels:
+    """A copy, so that the decoder may reuse its frame, in one of the `spare` images.
+
+    They come in large slabs, which the allocator recycles. Images allocated one by one are
+    handed back to the system after each clip, and their page faults cost a third of decoding.
+    """
+    if not spare or spare[-1].shape != image.shape:
+        spare[:] = np.empty((1 + _SLAB_BYTES // image.size, *image.shape), np.uint8)
+    np.copyto(spare[-1], image)
+    return spare.pop()
 
 
 def _upright_luma(frame: av.VideoFrame, aspect: float) -> Pixels:
@@ -197,5 +242,4 @@ def _upright_luma(frame: av.VideoFrame, aspect: float) -> Pixels:
     stretch = aspect if abs(aspect - 1) > 0.1 else 1.0
     if factor > 1 or stretch != 1:
         image = cv2.resize(image, None, None, stretch / factor, 1 / factor, cv2.INTER_AREA)
-    # The copy hands the frame back to the decoder's pool.
-    return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image.copy())
+    return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image)

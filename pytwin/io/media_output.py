@@ -48,7 +48,7 @@ def write_sound(path: Path, blocks: Iterator[Sound], picture: Path) -> None:
                     _write_streams(output, _CODECS[suffix], blocks, source)
             except (av.FFmpegError, ValueError) as error:
                 reason = error.strerror if isinstance(error, av.FFmpegError) else error
-                advice = "" if isinstance(error, OSError) else "; try .mkv or .wav"
+                advice = "" if isinstance(error, OSError) else "; try another extension"
                 raise InputError(f"{path}: cannot be written: {reason}{advice}") from error
         draft.replace(path)
 

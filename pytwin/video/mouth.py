@@ -1,7 +1,6 @@
 """From whole frames to mouth crops, a few seconds at a time so that memory stays bounded."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -110,7 +109,7 @@ def _cut_mouths(track: Track, options: LipOptions) -> list[Frame]:
 def _at_one_brightness(crops: Sequence[Frame]) -> Iterator[Frame]:
     gain = _GREY / max(1.0, float(np.mean([cv2.mean(crop.image)[0] for crop in crops])))
     for crop in crops:
-        yield replace(crop, image=np.asarray(cv2.convertScaleAbs(crop.image, alpha=gain)))
+        yield Frame(crop.time, np.asarray(cv2.convertScaleAbs(crop.image, alpha=gain)))
 
 
 def _is_flat(image: Pixels) -> bool:

@@ -5,6 +5,7 @@ from the centre of its Viola-Jones box; in the image, in pixels.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,8 +13,7 @@ import numpy as np
 from pytwin.arrays import Pixels
 
 
-@dataclass(frozen=True)
-class Pose:
+class Pose(NamedTuple):
     """Takes the face's point z to the pixel `centre + axis * z`; `axis` holds width and roll."""
 
     centre: complex

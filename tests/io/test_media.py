@@ -146,3 +146,15 @@ def test_an_original_grid_clip_keeps_its_picture(real_data, tmp_path, name):
     for old, new in zip(read_frames(path), read_frames(tmp_path / name), strict=True):
         assert new.time == pytest.approx(old.time, abs=0.002)
         np.testing.assert_array_equal(new.image, old.image)
+
+
+@pytest.mark.parametrize("codec", ["pcm_u8", "pcm_s16le"])
+def test_a_gap_in_the_sound_becomes_silence(tmp_path, codec):
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream(codec, 8000, layout="mono")
+        for start in (0, 20000):
+            frame = av.AudioFrame.from_ndarray(np.full((1, 800), 0.5, np.float32), "flt", "mono")
+            frame.sample_rate, frame.pts = 8000, start
+            container.mux(stream.encode(frame))
+    expected = np.repeat([0.5, 0, 0.5], [800, 19200, 800])
+    np.testing.assert_array_equal(read_sound(tmp_path / "a.mkv").samples[:, 0], expected)
