@@ -6,8 +6,7 @@ from the ETSI front end's even for clean speech. Each job's log has the likeliho
 Example: steps/train_paper.py data/train data/lang exp/bootstrap exp/ali exp/lda exp/model
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pytwin.arrays import Floats
@@ -20,7 +19,7 @@ from pytwin.features.projection import LdaOptions, Projection, estimate_projecti
 from pytwin.features.rec import RecOptions
 from pytwin.hmm.language import Grammar, Lexicon
 from pytwin.hmm.topology import Topology
-from pytwin.hmm.training import Example, Hmm, Trained, TrainingOptions, initial_hmm, train
+from pytwin.hmm.training import TrainingOptions
 from pytwin.io.archive import ArchiveReader
 from pytwin.io.lang import read_language
 from pytwin.io.model import load, save
@@ -30,44 +29,9 @@ from pytwin.paper.stream import Stream
 from pytwin.recipe.output import Output
 from pytwin.recipe.script import run_alone
 from pytwin.recipe.step import Step
-from pytwin.stages.inputs import LipArchives, OnDemand, alignments, speaker_dir
+from pytwin.stages.inputs import LipArchives, alignments, speaker_dir
 from pytwin.stages.outputs import front_end_conf, write_likelihoods, write_model
-
-
-@dataclass(frozen=True)
-class Supervision:
-    """A speaker's transcripts and alignments, and the model whose states those name."""
-
-    text: dict[str, tuple[str, ...]]
-    states: ArchiveReader
-    bootstrap_dir: Path
-
-    def topology(self) -> Topology:
-        return load(Hmm, self.bootstrap_dir).topology
-
-    def train(
-        self,
-        topology: Topology,
-        utterances: list[str],
-        features: Callable[[str], Floats],
-        options: TrainingOptions,
-        twin_features: Mapping[str, Floats] | None = None,
-    ) -> Trained:
-        source = self.topology()
-        aligned = (
-            (features(key), source.convert(self.states[key], topology)) for key in utterances
-        )
-        examples = OnDemand(utterances, lambda key: Example(features(key), self.text[key]))
-        twin = OnDemand(utterances, twin_features.__getitem__) if twin_features else None
-        return train(initial_hmm(topology, aligned, options), examples, options, twin)
-
-
-@dataclass(frozen=True)
-class Part:
-    """What one training job hands to `assemble`."""
-
-    projection: Projection
-    trained: Trained
+from pytwin.stages.supervision import Part, Supervision
 
 
 def train_twin(
