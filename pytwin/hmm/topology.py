@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pytwin.arrays import Floats, Ints
+from pytwin.arrays import Bools, Floats, Ints
 from pytwin.errors import InputError
 from pytwin.hmm.language import SILENCE, Lexicon
 
@@ -60,6 +60,9 @@ class Topology:
         """The states of the words, in the order in which they are spoken."""
         spans = [self.offsets[self.index(word) :][:2] for word in words]
         return np.array([state for start, end in spans for state in range(start, end)], np.int64)
+
+    def is_speech(self, states: Ints) -> Bools:
+        return np.asarray(states >= self.offsets[1])
 
     def state_names(self) -> list[str]:
         return [
