@@ -48,7 +48,7 @@ def _tracked(frames: list[Frame], options: LipOptions) -> Iterator[Frame]:
             tracker = Tracker(frames[index].image, pose)
             earlier = _follow(tracker, pose, frames[:index][::-1], options)
             track = earlier[::-1] + _follow(tracker, pose, frames[index:], options)
-            if track and (crops := _cut_mouths(_at_one_size(track), options)):
+            if track and (crops := _cut_mouths(_smoothed(track), options)):
                 yield from _at_one_brightness(crops)
                 frames = [frame for frame in frames[index + 1 :] if frame.time > track[-1][0].time]
                 break
@@ -57,11 +57,13 @@ def _tracked(frames: list[Frame], options: LipOptions) -> Iterator[Frame]:
 
 
 def _detections(frames: list[Frame], options: LipOptions) -> Iterator[tuple[int, Pose]]:
-    searched = -np.inf
+    """Small faces cost ten times as much to look for, so only every second search does."""
+    searched, thorough = -np.inf, True
     for index, frame in enumerate(frames):
         if frame.time >= searched + options.search_seconds:
             searched = frame.time
-            if pose := find_face(frame.image, options.min_face_width):
+            thorough = not thorough or searched + options.search_seconds > frames[-1].time
+            if pose := find_face(frame.image, options.min_face_width, thorough):
                 yield index, pose
 
 
@@ -77,10 +79,10 @@ def _follow(tracker: Tracker, pose: Pose, frames: list[Frame], options: LipOptio
     return track
 
 
-def _at_one_size(track: Track) -> Track:
-    """Average width and roll over about a second: they change slowly but are measured noisily."""
+def _smoothed(track: Track) -> Track:
+    """Smooth width and roll over a few frames: they change slowly but are measured noisily."""
     times = np.array([frame.time for frame, _ in track])
-    weights = np.exp(-4 * (times[:, None] - times) ** 2)
+    weights = np.exp(-50 * (times[:, None] - times) ** 2)
     axes = (weights @ np.array([pose.axis for _, pose in track]) / weights.sum(axis=1)).tolist()
     return [
         (frame, Pose(pose.pixel(_PIVOT) - axis * _PIVOT, axis))

@@ -64,6 +64,11 @@ def test_crops_follow_a_face_that_moves_and_comes_closer(frames, options):
     assert likeness(crops_of(walking, options), reference) > 0.9
 
 
+def test_a_dim_tilted_face_gives_the_same_crops(frames, options):
+    tilted = [Frame(f.time, moved(f.image, 60, np.exp(0.15j)) // 5) for f in frames]
+    assert likeness(crops_of(tilted, options), crops_of(frames, options)) > 0.9
+
+
 def test_a_small_face_in_1080p_gives_the_same_crops(frames, options, tmp_path):
     large = [Frame(f.time, moved(f.image, 1200 + 300j, 3, (1920, 1080))) for f in frames[:25]]
     write_media(tmp_path / "a.mp4", large, None)
