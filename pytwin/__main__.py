@@ -1,0 +1,5 @@
+"""`python -m pytwin` is the `pytwin` command."""
+
+from pytwin.cli import main
+
+main()

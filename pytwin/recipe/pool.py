@@ -1,0 +1,88 @@
+"""The workers of one run: joblib on this machine's processes, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pytwin.errors import InputError
+from pytwin.recipe.conf import Conf
+from pytwin.recipe.worker import Outcome, Task, run_task
+
+BACKENDS = ("local", "dask", "slurm", "sge", "pbs")
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    shard_size: int
+    retries: int
+
+    def __post_init__(self) -> None:
+        if self.shard_size < 1 or self.retries < 0:
+            raise InputError("--shard-size must be 1 or more, and --retries 0 or more")
+
+
+class WorkerLost(Exception):
+    """A worker died, and took unreported tasks with it."""
+
+
+class Pool(ExitStack):
+    """Starts its workers when the first task comes, and stops them on exit."""
+
+    def __init__(self, backend: str, nj: int | None, conf: Conf, scratch: Path) -> None:
+        super().__init__()
+        self.options = conf.load("jobs", JobOptions)
+        self._backend, self._nj, self._conf, self._scratch = backend, nj, conf, scratch
+        self._losses: tuple[type[Exception], ...] = (BrokenExecutor,)
+
+    def run(self, tasks: Sequence[Task]) -> Generator[Outcome, None, None]:
+        """The outcomes as they come. Closing the iterator cancels the tasks that are left."""
+        import joblib
+
+        with warnings.catch_warnings(), joblib.parallel_config(**self._joblib_settings):
+            warnings.filterwarnings("ignore", module="joblib")  # of cancelled tasks, among others
+            parallel = joblib.Parallel(
+                return_as="generator_unordered", batch_size=1, pre_dispatch="all", max_nbytes=None
+            )
+            try:
+                with closing(parallel(map(joblib.delayed(run_task), tasks))) as outcomes:
+                    yield from outcomes
+            except self._losses as error:
+                raise WorkerLost from error
+
+    @cached_property
+    def _joblib_settings(self) -> dict[str, Any]:
+        if self._backend == "local":
+            return {
+                "backend": "loky",
+                "n_jobs": self._nj or -1,
+                "initializer": _follow_driver,
+                "initargs": (os.getpid(),),
+            }
+        from pytwin.recipe import cluster
+
+        options = self._conf.load("cluster", cluster.ClusterOptions)
+        client = self.enter_context(cluster.start(self._backend, self._nj, options, self._scratch))
+        self._losses = cluster.LOSSES
+        # Joblib must not run tasks in this process just because few workers have come so far.
+        return {"backend": "dask", "n_jobs": 2, "client": client, "wait_for_workers_timeout": 0}
+
+
+def _follow_driver(driver: int) -> None:
+    """Leave Ctrl-C to the driver, and end this worker if the driver is killed."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

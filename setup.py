@@ -1,0 +1,27 @@
+"""Builds the recipe's scripts into the package, for `pytwin init`. The rest is in pyproject.toml."""
+
+import sys
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).resolve().parent
+sys.path.insert(0, str(ROOT))
+
+from pytwin.recipe.layout import recipe_commit, recipe_files  # noqa: E402
+
+
+class BuildWithRecipe(build_py):
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        template = Path(self.build_lib, "pytwin", "template")
+        for name in recipe_files(ROOT):
+            self.mkpath(str((template / name).parent))
+            self.copy_file(str(ROOT / name), str(template / name))
+        (template / "COMMIT").write_text(f"{recipe_commit(ROOT)}\n", encoding="utf-8")
+
+
+setup(cmdclass={"build_py": BuildWithRecipe})
