@@ -148,15 +148,17 @@ class Speaker:
         self, recording: _Recording, blocks: Iterator[media.Sound]
     ) -> Iterator[media.Sound]:
         """Run the model, and return a stream of the result in the form of the original `blocks`."""
+        first = next(blocks)
+        rate, channels = first.rate, first.samples.shape[1]
         lower, gain = np.zeros_like(recording.audio), np.zeros_like(recording.audio)
         for excerpt, arguments in self._excerpts(recording):
             span, weights = slice(excerpt.start, excerpt.end), excerpt.weights()
             enhanced = self._model.enhance(*arguments) / self._conditioning.gain
-            top_gain = top_band_gain(recording.audio[span], enhanced, self._framing)
-            lower[span] += weights * (enhanced - top_gain * recording.audio[span])
-            gain[span] += weights * top_gain
-        first = next(blocks)
-        rate, channels = first.rate, first.samples.shape[1]
+            lower[span] += weights * enhanced
+            if rate > self._rate:
+                top_gain = weights * top_band_gain(recording.audio[span], enhanced, self._framing)
+                lower[span] -= top_gain * recording.audio[span]
+                gain[span] += top_gain
         mono = (block.mono() for block in chain([first], blocks))
         return (
             media.Sound(np.repeat(block[:, None], channels, axis=1), rate)

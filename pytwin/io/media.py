@@ -55,9 +55,12 @@ def open_media(path: Path, content: bytes | None = None) -> Iterator[InputContai
     """Open a local file, or `content` under the name `path`. FFmpeg's errors become one line."""
     # An absolute path is never taken for a URL, and the whitelist keeps playlists off the network.
     source = str(path.absolute()) if content is None else io.BytesIO(content)
+    options = {"protocol_whitelist": "file"}
+    if path.suffix.lower() == ".wav":  # searching it for a disguised codec outlasts decoding it
+        options["max_probe_packets"] = "1"
     try:
         with av.open(
-            source, "r", container_options={"protocol_whitelist": "file"}, metadata_errors="replace"
+            source, "r", container_options=options, metadata_errors="replace"
         ) as container:
             yield container
     except av.FFmpegError as error:

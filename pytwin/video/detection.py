@@ -17,7 +17,7 @@ _EYES_TO_MOUTH = Window(0.07j, 1 / 50, 38, 34)
 _ROLLS = np.linspace(-0.32, 0.32, 9)  # radians
 _LOWER_FACE = Window(0.31j, 0.01, 65, 41)
 _MARGIN = 12  # points along its edges
-_MIN_VOTES = 8  # a face gets about 45 at the close-up's positions and sizes
+_MIN_VOTES = 6  # a face gets about 35 at the close-up's positions and sizes
 
 
 @cache
@@ -40,7 +40,7 @@ def find_face(image: Pixels, min_width: float, thorough: bool) -> Pose | None:
         while rest <= 0.5:
             small, rest = halved(small), rest * 2
         small = np.asarray(cv2.resize(small, None, None, rest, rest, cv2.INTER_LINEAR))
-        boxes = _cascade().detectMultiScale(_full_contrast(small), scaleFactor=1.15, minNeighbors=2)
+        boxes = _cascade().detectMultiScale(_full_contrast(small), scaleFactor=1.2, minNeighbors=2)
         if len(boxes):
             x, y, size, _ = map(float, max(boxes, key=lambda box: box[2]))
             return Pose(complex(x + (size - 1) / 2, y + (size - 1) / 2), size).zoomed(1 / zoom)
@@ -56,7 +56,7 @@ def refine_face(views: Sequence[tuple[Pixels, Pose]]) -> tuple[complex, complex]
     """
     close_up = _mean_patch(_CLOSE_UP, views)
     boxes = _cascade().detectMultiScale(
-        _full_contrast(close_up), 1.05, minNeighbors=0, minSize=(28, 28)
+        _full_contrast(close_up), 1.06, minNeighbors=0, minSize=(30, 30)
     )
     if len(boxes) < _MIN_VOTES:
         return None

@@ -93,7 +93,7 @@ def test_bad_clips_are_listed_and_faceless_ones_kept(run_step, corpus, tmp_path,
         data = DataDir(tmp_path / "data" / name, tmp_path)
         for key, lips in data.archive("lips.scp").items():
             audio = read_audio(data.audio(key).location, framing.sample_rate)
-            assert lips.shape == (framing.num_frames(len(audio)), 64)
+            assert len(lips) == framing.num_frames(len(audio))
             assert (data.archive("lips_presence.scp")[key] == presence).all()
 
 

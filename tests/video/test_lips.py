@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import scipy.fft
 
@@ -7,7 +9,9 @@ from pytwin.video.lips import LipOptions, LipTrack
 
 def test_features_are_the_lowest_dct_coefficients(conf):
     image = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
-    track = LipTrack.from_crops([Frame(0, image)], conf.load("lips", LipOptions))
+    track = LipTrack.from_crops(
+        [Frame(0, image)], replace(conf.load("lips", LipOptions), dct_size=8)
+    )
     expected = scipy.fft.dctn(image.astype(float), norm="ortho")[:8, :8]
     np.testing.assert_allclose(track.features[0], expected.ravel(), atol=0.01)
 
@@ -20,6 +24,7 @@ def test_short_gaps_are_bridged_and_long_ones_lose_their_presence():
 
 
 def test_no_video_gives_finite_features_without_presence(conf):
-    lips = LipTrack.from_crops([], conf.load("lips", LipOptions)).at(np.arange(5.0))
-    np.testing.assert_array_equal(lips.features, np.zeros((5, 64)))
+    options = conf.load("lips", LipOptions)
+    lips = LipTrack.from_crops([], options).at(np.arange(5.0))
+    np.testing.assert_array_equal(lips.features, np.zeros((5, options.dct_size**2)))
     assert not lips.presence.any()
