@@ -1,4 +1,4 @@
-"""Builds the recipe's scripts into the package, for `pytwin init`. The rest is in pyproject.toml."""
+"""Builds the recipe's scripts into the package for `pytwin init`. See also pyproject.toml."""
 
 import sys
 from pathlib import Path

@@ -1,8 +1,5 @@
 """Digests of files by content, and of all that a job is given."""
 
-# Paths are plain strings here: pathlib would double the time that a rerun takes.
-# ruff: noqa: PTH
-
 import dataclasses
 import hashlib
 import os
@@ -16,6 +13,9 @@ import xxhash
 from pytwin.io.archive import ArchiveReader, parse_location
 from pytwin.io.datadir import Source
 from pytwin.recipe.conf import flag
+
+# Paths are plain strings here: over a whole corpus, pathlib costs more than the system calls.
+# ruff: noqa: PTH
 
 MISSING = "missing"
 

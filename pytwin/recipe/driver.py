@@ -87,7 +87,7 @@ def _run(
     def adopt() -> None:
         """Once options lead to work they are the experiment's; a refused run leaves no trace."""
         if held and held.source == "demo" and not demo:
-            work.withdraw_all()
+            work.withdraw_all(spared=experiments.DEMO_CORPUS)  # the new corpus may point to it
         experiments.remember(experiment, work, root)
         record_run(provenance)
 

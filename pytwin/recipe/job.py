@@ -81,6 +81,7 @@ class Record:
     source: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     tables: list[str] = field(default_factory=list)
+    log: str = ""
 
     @staticmethod
     def read(output: Path) -> "Record | None":

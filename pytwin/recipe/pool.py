@@ -8,14 +8,14 @@ import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pytwin.errors import InputError
 from pytwin.recipe.conf import Conf
-from pytwin.recipe.worker import Outcome, Task, run_task
+from pytwin.recipe.worker import Outcome, Task, WorkerLost, run_task
 
 BACKENDS = ("local", "dask", "slurm", "sge", "pbs")
 
@@ -30,10 +30,6 @@ class JobOptions:
             raise InputError("--shard-size must be 1 or more, and --retries 0 or more")
 
 
-class WorkerLost(Exception):
-    """A worker died, and took unreported tasks with it."""
-
-
 class Pool(ExitStack):
     """Starts its workers when the first task comes, and stops them on exit."""
 
@@ -41,7 +37,8 @@ class Pool(ExitStack):
         super().__init__()
         self.options = conf.load("jobs", JobOptions)
         self._backend, self._nj, self._conf, self._scratch = backend, nj, conf, scratch
-        self._losses: tuple[type[Exception], ...] = (BrokenExecutor,)
+        # How often to send tasks after `WorkerLost`. Dask raises it only after retries of its own.
+        self.attempts = 1 + self.options.retries if backend == "local" else 1
 
     def run(self, tasks: Sequence[Task]) -> Generator[Outcome, None, None]:
         """The outcomes as they come. Closing the iterator cancels the tasks that are left."""
@@ -55,7 +52,7 @@ class Pool(ExitStack):
             try:
                 with closing(parallel(map(joblib.delayed(run_task), tasks))) as outcomes:
                     yield from outcomes
-            except self._losses as error:
+            except BrokenExecutor as error:
                 raise WorkerLost from error
 
     @cached_property
@@ -67,13 +64,16 @@ class Pool(ExitStack):
                 "initializer": _follow_driver,
                 "initargs": (os.getpid(),),
             }
-        from pytwin.recipe import cluster
-
+        try:
+            from pytwin.recipe import cluster
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"--backend {self._backend} needs {error.name}: install pytwin's `cluster` extra"
+            ) from None
         options = self._conf.load("cluster", cluster.ClusterOptions)
-        client = self.enter_context(cluster.start(self._backend, self._nj, options, self._scratch))
-        self._losses = cluster.LOSSES
-        # Joblib must not run tasks in this process just because few workers have come so far.
-        return {"backend": "dask", "n_jobs": 2, "client": client, "wait_for_workers_timeout": 0}
+        options = replace(options, workers=self._nj or options.workers)
+        started = cluster.start(self._backend, options, self.options.retries, self._scratch)
+        return {"backend": self.enter_context(started), "n_jobs": options.workers}
 
 
 def _follow_driver(driver: int) -> None:

@@ -16,10 +16,10 @@ from pytwin.io.datadir import DataDir
 from pytwin.io.text import read_lines, split_key, write_lines
 from pytwin.recipe.conf import Conf
 from pytwin.recipe.job import Job, Record
-from pytwin.recipe.pool import Pool, WorkerLost
+from pytwin.recipe.pool import Pool
 from pytwin.recipe.shard import Shard, cached_table
 from pytwin.recipe.workdir import WorkDir
-from pytwin.recipe.worker import Task
+from pytwin.recipe.worker import Task, WorkerLost
 from pytwin.sources import source_digests
 
 # Run what is outdated; run all; or run nothing, and raise Outdated if anything is.
@@ -130,6 +130,8 @@ class Step:
             changed = self._work.publish(Path(drafts), folder, self._stage, on_damage)
         if changed and self._mode != "verify" and folder != Path("exp"):
             self._work.withdraw_results()
+            if self._stage is not None and folder.is_relative_to("exp"):
+                self._work.withdraw_results(folder, after=self._stage)  # a wer beside a new text
         cached_table.cache_clear()
 
     def copy(self, source: Path, target: Path) -> None:
@@ -141,7 +143,8 @@ class Step:
         """The record that the job's output should have, and why it is outdated if it is."""
         options, inputs = self._work.digests.of_arguments(job.arguments, seen)
         options["the function"] = job.function.__name__
-        record = Record(options, inputs, source_digests(job.script))
+        record = Record(options, inputs, source_digests(job.script), log=str(job.log))
+        self._work.current_outputs.add(job.output)
         if not (old := Record.read(job.output)):
             return record, f"{job.output} is missing"
         record.tables = old.tables
@@ -153,7 +156,7 @@ class Step:
         pending = {job.output: job for job in jobs}
         failures: list[tuple[Job, str]] = []
         with tqdm(total=len(jobs), desc=f"  {self.name}", leave=False, disable=None) as bar:
-            for retries_left in reversed(range(self._run.pool.options.retries + 1)):
+            for retries_left in reversed(range(self._run.pool.attempts)):
                 tasks = [self._task(job) for job in pending.values()]
                 try:
                     with closing(self._run.pool.run(tasks)) as outcomes:

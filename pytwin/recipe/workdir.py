@@ -40,6 +40,7 @@ class WorkDir(ExitStack):
         self.scratch = _STAGING / uuid.uuid4().hex
         self.permit = self.scratch / "permit"
         self.current: dict[Path, None] = {}  # what this run has published, in order
+        self.current_outputs: set[Path] = set()  # of the jobs that this run has declared
 
     def __enter__(self) -> Self:
         (self.path / STATE).mkdir(parents=True, exist_ok=True)
@@ -134,9 +135,9 @@ class WorkDir(ExitStack):
             _move(drafts / name, folder / name)
         return bool(changed)
 
-    def withdraw_results(self) -> None:
-        """Remove the results directly under exp/, since something before them has changed."""
-        self._withdraw(lambda path, _: path.parent == Path("exp"))
+    def withdraw_results(self, folder: Path = Path("exp"), after: int = -1) -> None:
+        """Remove what the stages `after` one published in `folder`, as what it rests on changed."""
+        self._withdraw(lambda path, stage: path.parent == folder and (stage or 0) > after)
 
     def withdraw_leftovers(self, stage: int) -> None:
         """Remove what `stage` published in earlier runs only. Data dirs out of use stay whole."""
@@ -145,11 +146,15 @@ class WorkDir(ExitStack):
             lambda path, owner: owner == stage and (path.parts[0] == "exp" or path.parent in in_use)
         )
 
-    def withdraw_all(self) -> None:
-        """Remove all that earlier runs wrote, apart from logs."""
-        self._withdraw(lambda _, stage: stage is not None)
-        for record in [*Path("data").rglob(RECORD), *Path("exp").rglob(RECORD)]:
-            self._remove_output(record.parent, Record())
+    def withdraw_all(self, spared: Path) -> None:
+        """Remove what earlier runs wrote outside `spared`, unless this run has taken it over."""
+        self._withdraw(lambda path, stage: stage is not None and not path.is_relative_to(spared))
+        for output in [path.parent for top in ("data", "exp") for path in Path(top).rglob(RECORD)]:
+            record = Record.read(output)
+            if record and output not in self.current_outputs and not output.is_relative_to(spared):
+                self._remove_output(output, record)
+                if record.log:
+                    _remove_file(Path(record.log))
 
     def _withdraw(self, chosen: Callable[[Path, int | None], bool]) -> None:
         old = [path for path in self._published if path not in self.current]

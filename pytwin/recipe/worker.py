@@ -22,6 +22,10 @@ from pytwin.recipe.digests import Stamp, files_under, stamp_file
 from pytwin.recipe.output import Output
 
 
+class WorkerLost(Exception):
+    """A worker died, and took unreported tasks with it."""
+
+
 @dataclass(frozen=True)
 class Task:
     """A job on its way to a worker. Paths but the first two are relative to the work dir."""
