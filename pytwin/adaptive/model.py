@@ -70,8 +70,7 @@ class AdaptiveModel:
     @property
     def state_spectra(self) -> Floats:
         """Each state's mean power, (states, bins)."""
-        means = np.einsum("sk,skf->sf", self.spectra.weights, self.spectra.spectra)
-        return np.asarray(means[: self.topology.num_states])
+        return self.spectra.means[: self.topology.num_states]
 
     @cached_property
     def fusion(self) -> Fusion:

@@ -133,6 +133,6 @@ class Rehearsal:
         framing = self._framing
         times = start / framing.sample_rate + speed * framing.times(framing.num_frames(len(audio)))
         frames = np.rint((times - framing.times(1)[0]) * framing.frame_rate).astype(int)
-        frames = np.clip(frames, 0, len(sentence.states) - 1)
-        lips = Lips(sentence.lips.features[frames], sentence.lips.presence[frames])
-        return Sentence(audio, lips, sentence.states[frames])
+        return Sentence(
+            audio, sentence.lips.take(frames), sentence.states.take(frames, mode="clip")
+        )

@@ -58,6 +58,11 @@ class SpectrumMixtures:
             whole.spectra.reshape(states, components, -1),
         )
 
+    @property
+    def means(self) -> Floats:
+        """Each state's mean power, (states, bins)."""
+        return np.asarray(np.einsum("sk,skf->sf", self.weights, self.spectra))
+
     def __add__(self, other: "SpectrumMixtures") -> "SpectrumMixtures":
         return SpectrumMixtures(
             np.vstack([self.weights, other.weights]), np.vstack([self.spectra, other.spectra])

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from pytwin.arrays import Floats
+from pytwin.arrays import Floats, Ints
 from pytwin.errors import InputError
 from pytwin.video.frames import Frame
 
@@ -41,6 +41,10 @@ class Lips:
 
     features: Floats
     presence: Floats
+
+    def take(self, frames: Ints) -> "Lips":
+        """These frames; any beyond the ends stand for the first or the last."""
+        return Lips(*(a.take(frames, axis=0, mode="clip") for a in (self.features, self.presence)))
 
 
 @dataclass(frozen=True)
