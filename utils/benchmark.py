@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pytwin.console import Parser, one_line_errors
 from pytwin.io.text import write_lines
+from pytwin.memory import reuse_freed_memory
 from pytwin.recipe.conf import flag
 from pytwin.recipe.threads import limit_threads
 
@@ -67,6 +68,7 @@ def benchmark(arguments: argparse.Namespace, work_dir: Path) -> None:
     from pytwin.benchmark.timing import MissingPeerError, run_race
 
     limit_threads()
+    reuse_freed_memory()  # as the recipe's workers do
     options = {name: getattr(arguments, name) for name in (*PATH_OPTIONS, "nj")}
     material = Material(
         work_dir.resolve(),

@@ -110,9 +110,13 @@ class RecognitionCases:
         )
 
     def decode_noisy(self) -> Race:
-        decoder, audio, features = self._model.decoder(), self._model.audio, self._noisy_features
+        decoder, gmm, features = (
+            self._model.decoder(),
+            self._model.audio.hmm.gmm,
+            self._noisy_features,
+        )
         return self._decoding(
-            self._noisy, "noisy.ark", lambda key: decoder.from_audio(audio.scores(features[key]))
+            self._noisy, "noisy.ark", lambda key: decoder.from_audio(gmm.scores(features[key]))
         )
 
     def decode_coupled(self) -> Race:
@@ -189,7 +193,7 @@ class RecognitionCases:
         model, decoder, features = self._model, self._model.decoder(), self._noisy_features
         weight = model.decoding.audio_weight
         return lambda key: decoder.from_both(
-            model.audio.scores(features[key]), self._video_scores(key), weight
+            model.audio.hmm.gmm.scores(features[key]), self._video_scores(key), weight
         )
 
     def _decoding(

@@ -154,7 +154,11 @@ def _write_object(file: BinaryIO, array: Array) -> None:
         record["value"] = np.concatenate(([len(array)], array))
         file.write(_BINARY + record.tobytes())
     else:
-        matio.write_array(file, array.astype(np.float32, copy=False))
+        header = struct.pack(
+            "<" + "bi" * array.ndim, *(n for size in array.shape for n in (4, size))
+        )
+        file.write(_BINARY + {1: b"FV ", 2: b"FM "}[array.ndim] + header)
+        file.write(np.ascontiguousarray(array, "<f4").data)
 
 
 def _read_key(file: BinaryIO, path: Path) -> str:
