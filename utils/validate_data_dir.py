@@ -30,7 +30,7 @@ def main() -> None:
         validate_words(data, read_language(arguments.lang).lexicon)
     if absent := absent_files(data):
         print(f"warning: {absent[0]} does not exist ({len(absent)} such files)", file=sys.stderr)
-    print(f"{data.path} is valid: {len(data.utterances)} utterances, {len(data.speakers)} speakers")
+    print(f"{data.path} is valid: {len(data.utterances)} utterances")
 
 
 if __name__ == "__main__":

@@ -83,8 +83,8 @@ class Corpus(Subject):
                 yield f"{path.name}: {len(read_lines(path))} lines{first}"
         vocabulary = {word for words in text.values() for word in words}
         yield (
-            f"{self.path}: {len(data.utterances)} utterances, {len(data.speakers)} speakers, "
-            f"{len(vocabulary)} distinct words"
+            f"{self.path}: utterances {len(data.utterances)}, speakers {len(data.speakers)}, "
+            f"distinct words {len(vocabulary)}"
         )
 
     def details(self, key: str) -> Iterator[str]:

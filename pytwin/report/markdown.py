@@ -15,6 +15,7 @@ def results_markdown(about: About, tables: Tables) -> str:
         f"    {about.command}",
         about.label and f"**{about.label}**",
         _escape(f"{about.description} {tables.missing()}"),
+        " ".join(f"`{system}`: {meaning}." for system, meaning in tables.glossary().items()),
         *map(_table, tables.summary() + tables.by_condition()),
     ]
     return "\n\n".join(filter(None, parts))

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
+from numpy.typing import ArrayLike
 
+from pytwin.arrays import Floats
 from pytwin.report.options import ReportOptions
 from pytwin.report.pictures import figure
-from pytwin.report.scores import METRICS, Scoreboard
+from pytwin.report.scores import ACCURACY, METRICS, Scoreboard
 
 _COLUMNS = 3
 # Told apart by readers with any common form of colour blindness (Okabe and Ito).
@@ -34,6 +36,8 @@ def against_snr(board: Scoreboard, metric: str, options: ReportOptions) -> bytes
     with figure(10.5, 2.6 * _rows(len(noises))) as canvas:
         panels = _panels(canvas, len(noises), METRICS[metric].title, share_y=True)
         for noise, axes in zip(noises, panels, strict=True):
+            if metric == ACCURACY:
+                _stretch_towards_100(axes)
             conditions = [condition for condition in board.noisy if condition.noise == noise]
             for system in board.systems(metric):
                 scores = {c.snr: s for c in conditions if (s := board.pooled(metric, system, [c]))}
@@ -59,6 +63,16 @@ def against_pass(curves: Mapping[str, Mapping[str, Sequence[float]]]) -> bytes:
         if len(panels[0].lines) <= 10:  # beyond that the colours repeat
             canvas.legend(*panels[0].get_legend_handles_labels(), loc="center right")
         return _svg(canvas)
+
+
+def _stretch_towards_100(axes: Axes) -> None:
+    """A logarithmic axis for the error rate plus 2, which parts the good recognisers' lines."""
+    axes.set_yscale("function", functions=(_stretch, lambda y: 102 - np.exp(-np.asarray(y))))
+    axes.yaxis.set_major_locator(FixedLocator([0, 50, 70, 80, 90, 95, 98, 100]))
+
+
+def _stretch(accuracy: ArrayLike) -> Floats:
+    return np.asarray(-np.log(np.maximum(102 - np.asarray(accuracy), 0.1)))
 
 
 def _rows(panels: int) -> int:

@@ -17,10 +17,18 @@ from pytwin.report.options import ReportOptions
 
 ACCURACY = "accuracy"
 # Baselines first. Any other system follows in alphabetical order.
-SYSTEM_ORDER = (
-    *("noisy", "logmmse", "twin"),
-    *("audio", "video", "av", "twin_audio", "twin_av_ml", "twin_av_sd", "twin_av"),
-)
+SYSTEMS = {
+    "noisy": "the unprocessed input",
+    "logmmse": "the log-MMSE estimator",
+    "twin": "the twin-HMM enhancer",
+    "audio": "recognition from the sound",
+    "video": "from the lips",
+    "av": "from both",
+    "twin_audio": "from the enhanced sound",
+    "twin_av_ml": "from the enhanced sound and the lips",
+    "twin_av_sd": "the same, using the enhancer's uncertainty",
+    "twin_av": "the final transcript, from all streams",
+}
 
 
 class Metric(NamedTuple):
@@ -40,7 +48,7 @@ SHOWN_METRICS = ("segsnr", "pesq", "stoi", ACCURACY)
 
 
 def in_order(systems: Collection[str]) -> list[str]:
-    return [s for s in SYSTEM_ORDER if s in systems] + sorted(set(systems) - set(SYSTEM_ORDER))
+    return [s for s in SYSTEMS if s in systems] + sorted(set(systems) - set(SYSTEMS))
 
 
 class Condition(NamedTuple):

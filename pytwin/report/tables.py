@@ -8,7 +8,15 @@ from typing import NamedTuple
 from pytwin.metrics.statistics import fisher_exact
 from pytwin.report.options import ReportOptions
 from pytwin.report.published import Published
-from pytwin.report.scores import ACCURACY, METRICS, SHOWN_METRICS, Condition, Score, Scoreboard
+from pytwin.report.scores import (
+    ACCURACY,
+    METRICS,
+    SHOWN_METRICS,
+    SYSTEMS,
+    Condition,
+    Score,
+    Scoreboard,
+)
 
 NO_SCORE = "-"
 _ENHANCERS = ("noisy", "logmmse", "twin")
@@ -71,7 +79,12 @@ class Tables:
         header = ["System", *groups, "Worst condition"]
         tables = [
             Table("Enhancement", note, ["System", *(METRICS[m].title for m in quality)], enhancers),
-            Table("Recognition", "Word accuracy in percent, likewise.", header, recognisers),
+            Table(
+                "Recognition",
+                "Word accuracy in percent, with the same intervals.",
+                header,
+                recognisers,
+            ),
         ]
         return [table for table in tables if table.rows]
 
@@ -91,6 +104,10 @@ class Tables:
             note = f"Means over {self._described(conditions)}."
             tables.append(Table(METRICS[metric].title, note, ["Speaker", *systems], rows))
         return tables
+
+    def glossary(self) -> dict[str, str]:
+        present = {system for _, system, _ in self._board.scores}
+        return {system: meaning for system, meaning in SYSTEMS.items() if system in present}
 
     def missing(self) -> str:
         """A sentence that counts the scores which could not be computed."""
@@ -147,7 +164,8 @@ class Tables:
         ]
 
     def _others(self, shown: Sequence[Column]) -> Table:
-        taken = {column.system for column in shown}
+        # The lips are the same in all conditions, so the summary says all about them.
+        taken = {"video", *(column.system for column in shown)}
         columns = [column for column in self._columns(ACCURACY) if column.system not in taken]
         return self._table("Other recognisers: word accuracy (%)", "", columns, self._plain)
 
@@ -210,7 +228,8 @@ class Tables:
     def _worst(self, column: Column) -> Cell:
         scores = {c: score for c in self._board.conditions if (score := self._score(column, [c]))}
         worst = min(scores, key=lambda condition: scores[condition].value)
-        return _cell(column.metric, scores[worst], f"({worst})")
+        differ = any(score.value != scores[worst].value for score in scores.values())
+        return _cell(column.metric, scores[worst], f"({worst})" if differ else "")
 
     @staticmethod
     def _described(conditions: Sequence[Condition]) -> str:

@@ -56,7 +56,7 @@ def test_a_state_path_shows_a_repeated_word_twice(work):
 
 def test_a_data_dir_is_described_without_running_its_commands(work, inspect, monkeypatch):
     monkeypatch.chdir(work)
-    assert "2 utterances, 1 speakers, 2 distinct words" in inspect(work / "data/dev")
+    assert "utterances 2, speakers 1, distinct words 2" in inspect(work / "data/dev")
     assert "0.50 s at 8000 Hz" in inspect(work / "data/dev", "a-1")
     assert "touch ran |" in inspect(work / "data/dev", "a-2")
     with pytest.raises(InputError, match="is a command"):

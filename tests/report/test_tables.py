@@ -5,6 +5,7 @@ import pytest
 
 from pytwin.dsp.stft import Framing
 from pytwin.io.text import write_table
+from pytwin.report import page
 from pytwin.report.about import About
 from pytwin.report.markdown import results_markdown
 from pytwin.report.options import ReportOptions
@@ -86,3 +87,19 @@ def test_markdown_keeps_names_as_text(tmp_path, layout):
     text = results_markdown(about, tables(scoreboard(tmp_path, scores), layout))
     assert r"| \<b\>\|\*x\*, 5 dB |" in text
     assert all(part in text for part in ("twin_audio", "83.33", "SYNTHETIC", "2 speakers"))
+
+
+def test_the_page_keeps_names_as_text(tmp_path):
+    name = r"<b>$\x$"
+    board = scoreboard(tmp_path, {("accuracy", name, f"test_{name}_5db"): ["6 0 0 1"] * 3})
+    html = page.render(
+        about=About(name, False, True, "paper", Framing(8000, 25, 6.25), 2, 3, {name: name}),
+        tables=tables(board, "default"),
+        curves=page.snr_curves(board, ReportOptions("default", 0.95, 10, 0.05, 1, 5, 3)),
+        examples=[],
+        confusions={name: [((name, name), 1)]},
+        training=None,
+    )
+    assert "&lt;b&gt;" in html
+    assert name not in html
+    assert "SYNTHETIC" not in html
