@@ -5,6 +5,7 @@ from pathlib import Path
 
 from setuptools import setup
 from setuptools.command.build_py import build_py
+from setuptools.command.sdist import sdist
 
 ROOT = Path(__file__).resolve().parent
 sys.path.insert(0, str(ROOT))
@@ -21,7 +22,17 @@ class BuildWithRecipe(build_py):
         for name in recipe_files(ROOT):
             self.mkpath(str((template / name).parent))
             self.copy_file(str(ROOT / name), str(template / name))
-        (template / "COMMIT").write_text(f"{recipe_commit(ROOT)}\n", encoding="utf-8")
+        write_commit(template)
 
 
-setup(cmdclass={"build_py": BuildWithRecipe})
+class SourcesWithCommit(sdist):
+    def make_release_tree(self, base_dir: str, files: list[str]) -> None:
+        super().make_release_tree(base_dir, files)
+        write_commit(Path(base_dir))
+
+
+def write_commit(folder: Path) -> None:
+    (folder / "COMMIT").write_text(f"{recipe_commit(ROOT)}\n", encoding="utf-8")
+
+
+setup(cmdclass={"build_py": BuildWithRecipe, "sdist": SourcesWithCommit})

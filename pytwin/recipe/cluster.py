@@ -28,7 +28,7 @@ from pytwin.recipe.threads import ONE_THREAD
 from pytwin.recipe.worker import WorkerLost
 
 LOG_DIR = JOBS / "cluster" / "log"
-QUEUES = {
+QUEUES: dict[str, Any] = {
     "slurm": dask_jobqueue.SLURMCluster,
     "sge": dask_jobqueue.SGECluster,
     "pbs": dask_jobqueue.PBSCluster,
@@ -115,7 +115,8 @@ def start(
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],
         "distributed.worker.profile.enabled": False,
-        "distributed.deploy.lost-worker-timeout": "1s",
+        # On this machine Dask restarts a worker itself; a queue job has to be submitted again.
+        "distributed.deploy.lost-worker-timeout": "1h" if backend == "dask" else "1s",
     }
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(settings))
@@ -224,7 +225,7 @@ def _logging_to(path: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     handler = logging.FileHandler(path, "w", encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(name)s %(message)s"))
-    for name in ("distributed", "dask_jobqueue", "tornado", "asyncio"):
+    for name in ("distributed", "dask_jobqueue", "tornado.application", "asyncio"):
         logging.getLogger(name).handlers = [handler]
         logging.getLogger(name).propagate = False
     yield

@@ -15,7 +15,7 @@ from pytwin.io.datadir import Source
 from pytwin.recipe.conf import flag
 
 # Paths are plain strings here: over a whole corpus, pathlib costs more than the system calls.
-# ruff: noqa: PTH
+# ruff: noqa: PTH113, PTH116, PTH118, PTH123
 
 MISSING = "missing"
 
@@ -73,8 +73,8 @@ class Digests:
         for name, value in arguments.items():
             if _is_scalar(value):
                 options[name] = str(value)
-            elif (fields := _fields(value)) and all(map(_is_scalar, fields.values())):
-                options |= {f"{flag(key)} ({name})": str(item) for key, item in fields.items()}
+            elif _is_options(value):
+                options |= {f"{flag(k)} ({name})": str(item) for k, item in _fields(value).items()}
             else:
                 inputs[name] = _digest(self._plain(value, seen))
         return options, inputs
@@ -110,6 +110,11 @@ def _is_scalar(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_scalar, value))
     return value is None or isinstance(value, str | int | float)
+
+
+def _is_options(value: Any) -> bool:
+    fields = {} if isinstance(value, Source) else _fields(value)
+    return bool(fields) and all(map(_is_scalar, fields.values()))
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def _run(
         replace(experiment, corpus=None) if arguments.download else experiment, typed
     )
     conf = experiment.conf(root)
-    tags = {experiment.source, conf.load("system", SystemOptions).system}
+    tags: set[str] = {experiment.source, conf.load("system", SystemOptions).system}
     stages = [stage for stage in parse_table(table, tags) if stage.number <= arguments.stop_stage]
     for path in (root / line.script for stage in stages for line in stage.lines):
         if path.is_file():  # before anything is imported, in case it is edited during the run

@@ -64,12 +64,15 @@ class Pool(ExitStack):
                 "initializer": _follow_driver,
                 "initargs": (os.getpid(),),
             }
+        on_interrupt = signal.getsignal(signal.SIGINT)
         try:
             from pytwin.recipe import cluster
         except ModuleNotFoundError as error:
             raise InputError(
                 f"--backend {self._backend} needs {error.name}: install pytwin's `cluster` extra"
             ) from None
+        # Importing dask-jobqueue makes Ctrl-C exit with the status of success.
+        signal.signal(signal.SIGINT, on_interrupt)
         options = self._conf.load("cluster", cluster.ClusterOptions)
         options = replace(options, workers=self._nj or options.workers)
         started = cluster.start(self._backend, options, self.options.retries, self._scratch)

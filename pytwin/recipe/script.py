@@ -41,7 +41,8 @@ class Script:
             _add_argument(self.parser, parameter, hints[parameter.name])
 
     def call(self, step: Step, arguments: argparse.Namespace) -> None:
-        positionals, keywords = [], {}
+        positionals: list[Any] = []
+        keywords = {}
         for parameter in self._parameters:
             value = getattr(arguments, parameter.name)
             if parameter.kind is parameter.KEYWORD_ONLY:

@@ -111,7 +111,8 @@ class Step:
         cached_table.cache_clear()
         if jobs:
             self.say(
-                f"{self.name}: {len(due)} jobs run, {len(jobs) - len(due)} up to date "
+                f"{self.name}: {len(due)} job{'s' * (len(due) != 1)} run, "
+                f"{len(jobs) - len(due)} up to date "
                 f"({time.monotonic() - started:.1f} s)"
             )
 

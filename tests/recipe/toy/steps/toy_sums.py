@@ -1,0 +1,2 @@
+def total(text):
+    return sum(int(words[0]) for words in text.values())
