@@ -8,10 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pytwin.arrays import Complexes, Floats, Ints
 from pytwin.dsp.stft import Framing, power
+from pytwin.jit import vector_kernel
 
 _PITCH_RANGE_HZ = 60, 400
 _WINDOW_SECONDS = 0.05
-_FLATTENING = 0.7  # the exponent on the power spectrum, so that no single harmonic decides
+_TAPS = np.arange(-2, 4)
 _WINDOW_CORRECTION = 0.6  # less than full, which favours the shorter of two fitting periods
 
 
@@ -28,16 +29,16 @@ def track_pitch(speech: Floats, framing: Framing) -> Pitch:
     window = np.hanning(round(_WINDOW_SECONDS * rate) + 2)[1:-1].astype(np.float32)
     size = scipy.fft.next_fast_len(len(window) + longest + 2, real=True)
 
-    def autocorrelation(segments: Floats, exponent: float) -> Floats:
-        spectra = power(scipy.fft.rfft(segments, size)) ** exponent
-        lags = scipy.fft.irfft(spectra, size)[..., : longest + 2]
-        return np.asarray(lags / (lags[..., :1] + 1e-20))
-
-    centring = np.full(len(frames), (framing.length - len(window)) // 2)
-    likeness = autocorrelation(
-        _segments(speech, framing, centring, len(window)) * window, _FLATTENING
-    )
-    likeness /= autocorrelation(window, 1) ** _WINDOW_CORRECTION
+    margin = framing.lead + (len(window) - framing.length) // 2
+    padded = np.pad(speech, (margin, len(window) + framing.length))
+    segments = np.zeros((len(frames), size), np.float32)
+    views = sliding_window_view(padded, len(window))[:: framing.hop][: len(frames)]
+    np.multiply(views, window, out=segments[:, : len(window)])
+    # Power to the 3/4, so that no single harmonic decides.
+    amplitudes = np.sqrt(power(scipy.fft.rfft(segments)))
+    likeness = _autocorrelation(amplitudes * np.sqrt(amplitudes), size, longest + 2)
+    taper = _autocorrelation(power(scipy.fft.rfft(window, size)), size, longest + 2)
+    likeness /= taper**_WINDOW_CORRECTION
     likeness[1:-1] = 0.6 * likeness[1:-1] + 0.2 * (likeness[:-2] + likeness[2:])
     peaks = shortest + likeness[:, shortest:-1].argmax(axis=1)
     below, peak, above = (likeness[frames, peaks + offset] for offset in (-1, 0, 1))
@@ -47,22 +48,29 @@ def track_pitch(speech: Floats, framing: Framing) -> Pitch:
 
 def comb_spectrum(signal: Floats, framing: Framing, lags: Floats) -> Complexes:
     """The mean of the STFTs taken `lags` (frames,) samples earlier and later, (frames, bins)."""
-    whole = np.rint(lags).astype(int)
-    angles = np.outer(lags - whole, 2 * np.pi * np.fft.rfftfreq(framing.fft_size)).astype(
-        np.float32
-    )
-    advance = np.cos(angles) + 1j * np.sin(angles)
-    earlier, later = (
-        scipy.fft.rfft(
-            _segments(signal, framing, shifts, framing.length) * framing.window, framing.fft_size
-        )
-        for shifts in (-whole, whole)
-    )
-    return np.asarray((earlier * advance.conj() + later * advance) / 2)
+    margin = int(lags.max()) + framing.fft_size + len(_TAPS)
+    starts = margin - framing.lead + framing.hop * np.arange(len(lags))
+    segments = np.zeros((len(lags), framing.fft_size), np.float32)
+    padded = np.pad(signal, margin)
+    for positions in starts - lags, starts + lags:
+        whole = np.floor(positions)
+        distances = _TAPS - (positions - whole)[:, None]
+        weights = np.sinc(distances) * np.sinc(distances / _TAPS[-1])  # Lanczos interpolation
+        firsts = whole.astype(np.int64) + _TAPS[0]
+        _add_filtered(padded, firsts, weights.astype(np.float32), segments)
+    segments *= np.pad(framing.window / 2, (0, framing.fft_size - framing.length))
+    return np.asarray(scipy.fft.rfft(segments))
 
 
-def _segments(signal: Floats, framing: Framing, shifts: Ints, length: int) -> Floats:
-    """(frames, length) samples, each row starting `shifts` after its frame; zero off the ends."""
-    margin = int(np.abs(shifts).max()) + length + framing.length
-    starts = np.arange(len(shifts)) * framing.hop - framing.lead + shifts + margin
-    return sliding_window_view(np.pad(signal, margin), length)[starts]
+def _autocorrelation(powers: Floats, size: int, count: int) -> Floats:
+    lags = scipy.fft.irfft(powers, size)[..., :count]
+    return np.asarray(lags / (lags[..., :1] + 1e-20))
+
+
+@vector_kernel
+def _add_filtered(signal: Floats, firsts: Ints, weights: Floats, segments: Floats) -> None:
+    for t in range(len(segments)):
+        for tap in range(weights.shape[1]):
+            weight, shifted = weights[t, tap], signal[firsts[t] + tap :]
+            for i in range(segments.shape[1]):
+                segments[t, i] += weight * shifted[i]

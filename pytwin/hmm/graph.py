@@ -68,13 +68,10 @@ class GraphBuilder:
             (source, copies.setdefault((word, target), len(copies)), log_prob)
             for source, target, word, log_prob in pauses + spoken
         )
-        sources, entered, entry_log_probs = (
-            np.array(column) for column in zip(*entries, strict=True)
-        )
+        sources, entered, entry_log_probs = zip(*entries, strict=True)
         models = [self._model(word) for word, _ in copies]
-        sizes = np.array([model.states.shape[1] for model in models])
-        ends = np.cumsum(sizes)
-        starts, junction_0 = ends - sizes, ends[-1]
+        sizes = [len(model.arc_counts) for model in models]
+        *starts, junction_0 = itertools.accumulate(sizes, initial=0)
 
         initial, final = np.full((2, junction_0 + grammar.num_nodes), -inf)
         initial[junction_0] = 0.0
@@ -82,16 +79,16 @@ class GraphBuilder:
             final[junction_0 + node] = log_prob
         counts = [*(m.arc_counts for m in models), np.bincount(sources)]
         targets = [m.arc_targets + start for m, start in zip(models, starts, strict=True)]
-        topology = self._topologies[0]
+        topology, states = self._topologies[0], np.concatenate([m.states for m in models], axis=1)
         return Graph(
             words=topology.words,
-            states=np.concatenate([model.states for model in models], axis=1),
-            node_words=np.repeat([topology.index(word) for word, _ in copies], sizes),
+            states=states,
+            node_words=topology.state_words[states[0]],
             arc_offsets=np.concatenate([[0], *counts]).cumsum(),
-            arc_targets=np.concatenate([*targets, starts[entered]]),
+            arc_targets=np.concatenate([*targets, [starts[copy] for copy in entered]]),
             arc_log_probs=np.concatenate([*(m.arc_log_probs for m in models), entry_log_probs]),
-            exit_sources=ends - 1,
-            exit_targets=junction_0 + np.array([target for _, target in copies]),
+            exit_sources=np.array([*starts[1:], junction_0]) - 1,
+            exit_targets=np.array([junction_0 + target for _, target in copies]),
             exit_log_probs=np.array([model.exit_log_prob for model in models]),
             initial=initial,
             final=final,

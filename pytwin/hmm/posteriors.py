@@ -1,6 +1,7 @@
 """State posteriors by the forward-backward algorithm, in the log domain."""
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
@@ -21,18 +22,18 @@ class Posteriors:
     stays: Floats  # (states,), the expected number of self-loops
 
 
-def forward_backward(graph: Graph, scores: Floats) -> Posteriors | None:
+def forward_backward(graph: Graph, scores: Floats, beam: float = inf) -> Posteriors | None:
     """Posteriors of a one-stream graph under (frames, states) log-likelihoods.
 
-    None if the frames are too few for any path.
+    None if the frames are too few for any path. `beam` prunes as in `viterbi`.
     """
     scores = np.require(scores, np.float32, ("C", "W"))
     states = graph.states[0]
     arcs = graph.arc_offsets, graph.arc_targets, graph.arc_log_probs
     exits = graph.exit_sources, graph.exit_targets, graph.exit_log_probs
-    alpha, total = _forward(states, arcs, exits, graph.initial, graph.final, scores)
-    if total == -np.inf:
-        return None
+    alpha, total = _forward(states, arcs, exits, graph.initial, graph.final, scores, float(beam))
+    if total == -inf:
+        return forward_backward(graph, scores) if beam < inf else None
     return Posteriors(total, *_backward(states, arcs, exits, graph.final, scores, alpha, total))
 
 
@@ -56,6 +57,7 @@ def _forward(
     initial: Floats,
     final: Floats,
     scores: Floats,
+    beam: float,
 ) -> tuple[Floats, float]:
     offsets, targets, log_probs = arcs
     exit_sources, exit_targets, exit_log_probs = exits
@@ -69,8 +71,12 @@ def _forward(
                 for arc in range(np.uint64(offsets[source]), np.uint64(offsets[source + 1])):
                     target = np.uint64(targets[arc])
                     current[target] = _log_add(current[target], score + log_probs[arc])
+        best = -np.inf
         for node in range(len(states)):
             current[node] += scores[t, np.uint64(states[node])]
+            best = max(best, current[node])
+        for node in range(len(states)):
+            current[node] = current[node] if current[node] > best - beam else -np.inf
         for arc in range(len(exit_sources)):
             leaving = current[exit_sources[arc]] + exit_log_probs[arc]
             current[exit_targets[arc]] = _log_add(current[exit_targets[arc]], leaving)
@@ -111,9 +117,10 @@ def _backward(
                 ahead[node] = -np.inf
         for source in range(len(beta)):
             score = -np.inf
-            for arc in range(np.uint64(offsets[source]), np.uint64(offsets[source + 1])):
-                onward = ahead[np.uint64(targets[arc])]
-                if onward > -np.inf:
-                    score = _log_add(score, onward + log_probs[arc])
+            if t and alpha[t - 1, source] > -np.inf:
+                for arc in range(np.uint64(offsets[source]), np.uint64(offsets[source + 1])):
+                    onward = ahead[np.uint64(targets[arc])]
+                    if onward > -np.inf:
+                        score = _log_add(score, onward + log_probs[arc])
             beta[source] = score
     return occupancies, stays

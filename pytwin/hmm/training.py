@@ -19,6 +19,7 @@ from pytwin.hmm.viterbi import viterbi
 
 logger = logging.getLogger(__name__)
 
+_BEAM = 1000.0  # nats; far wider than any path that matters
 _STAY_RANGE = 0.02, 0.995
 
 
@@ -84,7 +85,7 @@ def baum_welch_pass(
     for index, example in enumerate(examples):
         graph, states = _transcript_graph(hmm, example.words)
         moments = hmm.gmm.moments(example.features)
-        posteriors = forward_backward(graph, hmm.gmm.score_moments(moments, states))
+        posteriors = forward_backward(graph, hmm.gmm.score_moments(moments, states), _BEAM)
         if posteriors is None:
             too_short += 1
             continue
@@ -143,8 +144,8 @@ def align(hmm: Hmm, example: Example) -> Ints | None:
 def _transcript_graph(hmm: Hmm, words: Sequence[str]) -> tuple[Graph, Ints]:
     """The graph of one sentence, renumbered to index just the states that it uses."""
     graph = hmm.graphs.build(Grammar.from_transcript(words))
-    states, columns = np.unique(graph.states[0], return_inverse=True)
-    return replace(graph, states=columns[None]), states
+    states = np.bincount(graph.states[0]).nonzero()[0]
+    return replace(graph, states=states.searchsorted(graph.states)), states
 
 
 def _maximise(

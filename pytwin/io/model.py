@@ -15,6 +15,7 @@ from pytwin.arrays import Floats
 from pytwin.dsp.stft import Framing
 from pytwin.errors import InputError
 from pytwin.hmm.language import WordSpan
+from pytwin.hmm.topology import Topology
 from pytwin.video.lips import Lips
 
 FORMAT_VERSION = 1
@@ -30,6 +31,12 @@ class Model(Protocol):
 
     @property
     def framing(self) -> Framing: ...
+
+    @property
+    def topology(self) -> Topology: ...
+
+    @property
+    def state_spectra(self) -> Floats: ...
 
     def enhance(self, audio: Floats, lips: Lips | None, excerpt: bool = False) -> Floats: ...
 
