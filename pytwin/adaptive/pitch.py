@@ -12,8 +12,12 @@ from pytwin.jit import vector_kernel
 
 _PITCH_RANGE_HZ = 60, 400
 _WINDOW_SECONDS = 0.05
-_TAPS = np.arange(-2, 4)
 _WINDOW_CORRECTION = 0.6  # less than full, which favours the shorter of two fitting periods
+
+# Lanczos filters that read a signal between its samples, at each of `_PHASES` fractions.
+_TAPS, _PHASES = np.arange(-7, 9), 32
+_DISTANCES = _TAPS - np.arange(_PHASES)[:, None] / _PHASES
+_INTERPOLATORS = (np.sinc(_DISTANCES) * np.sinc(_DISTANCES / _TAPS[-1])).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,8 @@ def comb_spectrum(signal: Floats, framing: Framing, lags: Floats) -> Complexes:
     segments = np.zeros((len(lags), framing.fft_size), np.float32)
     padded = np.pad(signal, margin)
     for positions in starts - lags, starts + lags:
-        whole = np.floor(positions)
-        distances = _TAPS - (positions - whole)[:, None]
-        weights = np.sinc(distances) * np.sinc(distances / _TAPS[-1])  # Lanczos interpolation
-        firsts = whole.astype(np.int64) + _TAPS[0]
-        _add_filtered(padded, firsts, weights.astype(np.float32), segments)
+        whole, phases = np.divmod(np.rint(positions * _PHASES).astype(np.int64), _PHASES)
+        _add_filtered(padded, whole + _TAPS[0], _INTERPOLATORS[phases], segments)
     segments *= np.pad(framing.window / 2, (0, framing.fft_size - framing.length))
     return np.asarray(scipy.fft.rfft(segments))
 
