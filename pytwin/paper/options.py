@@ -19,28 +19,27 @@ class PaperTrainingOptions:
     video_min_states: int
     passes_per_split: int
     variance_floor: float
-    audio_variance_prior: float
-    video_variance_prior: float
+    variance_prior: float
     recognize_enhanced: bool
 
     def __post_init__(self) -> None:
         gaussians = min(self.audio_gaussians, self.video_gaussians)
         if min(gaussians, self.video_states_per_phone, self.passes_per_split) < 1:
             raise InputError("the numbers of Gaussians, states and passes must be positive")
-        if min(self.variance_floor, self.audio_variance_prior, self.video_variance_prior) < 0:
-            raise InputError("the variance floor and priors can't be negative")
+        if min(self.variance_floor, self.variance_prior) < 0:
+            raise InputError("the variance floor and prior can't be negative")
 
     @property
     def audio(self) -> TrainingOptions:
-        return self._stream(self.audio_gaussians, self.audio_variance_prior)
+        return self._stream(self.audio_gaussians)
 
     @property
     def video(self) -> TrainingOptions:
-        return self._stream(self.video_gaussians, self.video_variance_prior)
+        return self._stream(self.video_gaussians)
 
-    def _stream(self, gaussians: int, variance_prior: float) -> TrainingOptions:
+    def _stream(self, gaussians: int) -> TrainingOptions:
         return TrainingOptions(
-            gaussians, self.passes_per_split, self.variance_floor, variance_prior
+            gaussians, self.passes_per_split, self.variance_floor, self.variance_prior
         )
 
 
