@@ -18,6 +18,7 @@ from typing import TextIO
 
 from pytwin.console import one_line
 from pytwin.errors import InputError
+from pytwin.memory import reuse_freed_memory
 from pytwin.recipe.digests import Stamp, files_under, stamp_file
 from pytwin.recipe.output import Output
 
@@ -60,6 +61,7 @@ def run_task(task: Task) -> Outcome:
             if str(task.script.parent) not in sys.path:
                 sys.path.append(str(task.script.parent))
             function, arguments = pickle.loads(task.call)
+            reuse_freed_memory()
             with Output(staged, task.output) as output:
                 function(output, **arguments)
             stamps = {name: stamp_file(staged / name) for name in files_under(staged)}
