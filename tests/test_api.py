@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from pytwin.cli import main
 
 from pytwin import api
 from pytwin.api import Frame, InputError, Speaker
+from pytwin.cli import main
 from pytwin.dsp.stft import Framing
 from pytwin.hmm.language import WordSpan
 from pytwin.io.media import Sound, read_sound
@@ -146,7 +146,8 @@ def test_a_truncated_file_gives_what_it_holds(speaker):
 
 
 @pytest.mark.parametrize(
-    ("samples", "message"), [([], "no audio"), ([0.1] * 9, "shorter"), ([np.nan] * 9000, "NaN")]
+    ("samples", "message"),
+    [([], "no audio"), ([0.1] * 9, "shorter"), ([np.nan] * 9000, "NaN"), ([1e20] * 9000, "beyond")],
 )
 def test_bad_samples_are_refused_in_arrays_and_files(speaker, samples, message):
     soundfile.write("a.wav", np.array(samples), 8000, "FLOAT")

@@ -10,6 +10,7 @@ from pytwin.arrays import Floats
 from pytwin.errors import InputError
 
 _FULL_SCALE = 32768
+_MAX_SAMPLE = 1e6  # powers of larger ones would overflow float32 further on
 
 
 def resample(signal: Floats, rate: int, new_rate: int) -> Floats:
@@ -18,11 +19,13 @@ def resample(signal: Floats, rate: int, new_rate: int) -> Floats:
 
 
 def check_samples(samples: Floats, name: object) -> None:
-    """Refuse a signal that is empty or not finite, calling it `name`."""
+    """Refuse a signal that is empty, not finite or absurdly large, calling it `name`."""
     if not samples.size:
         raise InputError(f"{name}: holds no audio samples")
     if not np.isfinite(samples).all():
         raise InputError(f"{name}: holds samples that are NaN or infinite")
+    if max(samples.max(), -samples.min()) > _MAX_SAMPLE:
+        raise InputError(f"{name}: holds samples far beyond full scale, which is 1")
 
 
 def read_audio(path: Path | str, rate: int) -> Floats:

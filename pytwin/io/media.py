@@ -18,6 +18,7 @@ from av.container import InputContainer
 from pytwin.arrays import Floats, Pixels
 from pytwin.errors import InputError
 from pytwin.io.audio import check_samples
+from pytwin.memory import reuse_freed_memory
 from pytwin.video.frames import Frame
 
 MAX_SECONDS = 3600
@@ -30,7 +31,6 @@ _MIN_FRAME_STEP = 0.012  # seconds; slow-motion footage is thinned to about 60 f
 _MAX_JITTER = 0.1  # seconds by which sound may lag its timestamps before that counts as a gap
 _MAX_JITTER_AFTER_DAMAGE = 0.002
 _BLOCK_SAMPLES = 1 << 18
-_SLAB_BYTES = 1 << 24
 _LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 _QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -192,6 +192,7 @@ def has_picture(path: Path) -> bool:
 
 def read_frames(path: Path, start: float = 0.0, end: float = np.inf) -> Iterator[Frame]:
     """Stream the frames from `start` to `end` seconds, timed from `start`; none without video."""
+    reuse_freed_memory()
     with open_media(path) as container:
         stream = picture_stream(container)
         if stream is None:
@@ -206,7 +207,6 @@ def read_frames(path: Path, start: float = 0.0, end: float = np.inf) -> Iterator
         aspect = float(stream.sample_aspect_ratio or 1)
         period, tick = 1 / float(stream.guessed_rate or 25), float(stream.time_base or 0)
         time, last_kept = -period, -np.inf
-        spare: list[Pixels] = []
         for frame in _decode(container, stream, path):
             if frame is None:
                 continue
@@ -216,19 +216,7 @@ def read_frames(path: Path, start: float = 0.0, end: float = np.inf) -> Iterator
                 return
             if time >= max(-period, last_kept + _MIN_FRAME_STEP):
                 last_kept = time
-                yield Frame(time, _copy(_upright_luma(frame, aspect), spare))
-
-
-def _copy(image: Pixels, spare: list[Pixels]) -> Pixels:
-    """A copy, so that the decoder may reuse its frame, in one of the `spare` images.
-
-    They come in large slabs, which the allocator recycles. Images allocated one by one are
-    handed back to the system after each clip, and their page faults cost a third of decoding.
-    """
-    if not spare or spare[-1].shape != image.shape:
-        spare[:] = np.empty((1 + _SLAB_BYTES // image.size, *image.shape), np.uint8)
-    np.copyto(spare[-1], image)
-    return spare.pop()
+                yield Frame(time, _upright_luma(frame, aspect))
 
 
 def _upright_luma(frame: av.VideoFrame, aspect: float) -> Pixels:
@@ -245,4 +233,5 @@ def _upright_luma(frame: av.VideoFrame, aspect: float) -> Pixels:
     stretch = aspect if abs(aspect - 1) > 0.1 else 1.0
     if factor > 1 or stretch != 1:
         image = cv2.resize(image, None, None, stretch / factor, 1 / factor, cv2.INTER_AREA)
-    return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image)
+    # The copy lets the decoder reuse its frame.
+    return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image.copy())
