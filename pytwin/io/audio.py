@@ -31,7 +31,12 @@ def check_samples(samples: Floats, name: object) -> None:
 def read_audio(path: Path | str, rate: int) -> Floats:
     """The mean of the channels at `rate` Hz, (samples,) float32 with full scale at 1."""
     try:
-        samples, file_rate = soundfile.read(path, dtype="float32")
+        with soundfile.SoundFile(path) as file:
+            file_rate = file.samplerate
+            if file.subtype == "PCM_16":  # NumPy converts it several times as fast as libsndfile
+                samples = file.read(dtype="int16") * np.float32(1 / _FULL_SCALE)
+            else:
+                samples = file.read(dtype="float32")
     except soundfile.LibsndfileError as error:
         reason = error.error_string if Path(path).exists() else "no such file"
         raise InputError(f"{path}: cannot be read as audio: {reason}") from error
