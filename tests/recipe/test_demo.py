@@ -10,6 +10,7 @@ import sys
 import time
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
@@ -113,14 +114,14 @@ def test_slurm_gives_the_same_results_with_a_worker_cancelled(demo, new_recipe, 
     process = recipe.start("--conf-dir", tiny_conf(), "--nj", "2", "--backend", "slurm")
 
     def training_worker():
-        for log in recipe.work.glob("exp/jobs/train_*/log/*"):
+        for log in recipe.work.glob("exp/jobs/train_[ap]*/log/*"):
             if (start := re.search(r"pid (\d+)", text := log.read_text())) and "Ended" not in text:
                 return start[1]
         return None
 
     pid = recipe.wait_until(training_worker, 300)
-    job = re.search(r"job id (\d+)", subprocess.getoutput(f"scontrol pidinfo {pid}"))[1]
-    subprocess.run(["scancel", "--signal=KILL", job], check=True)
+    job = psutil.Process(int(pid)).environ()["SLURM_JOB_ID"]
+    subprocess.run(["scancel", job], check=True)
     recipe.finish(process)
     assert recipe.results() == demo.results()
 
