@@ -15,6 +15,7 @@ from pytwin.hmm.posteriors import forward_backward
 from pytwin.hmm.topology import Topology
 from pytwin.hmm.viterbi import viterbi
 
+_BEAM = 50.0  # of the searches that only weight the spectra; transcripts are exact
 _CUT_OFF_LOG_PROB = -15.0  # of beginning or ending in mid-sentence
 _LEAST_SPEECH_SHARE = 0.1
 _PAUSE_PRIOR = 0.3  # where the grammar is doubted
@@ -95,7 +96,7 @@ class Fusion:
     ) -> Beliefs:
         """Posteriors over the grammar. The doubted share goes to background speech or pause."""
         scores = self._options.posterior_scale * evidence.scores
-        posteriors = forward_backward(self._open_graph(excerpt), scores)
+        posteriors = forward_backward(self._open_graph(excerpt), scores, _BEAM / 2)
         assert posteriors is not None  # open ends always leave a path
         doubt, silence = evidence.doubt[:, None], self._topology.offsets[1]
         states = np.pad(posteriors.occupancies * (1 - doubt), ((0, 0), (0, background_states)))
@@ -112,7 +113,7 @@ class Fusion:
 
         Returns nats for each frame of speech nearby, and where the path is speech; both (frames,).
         """
-        path = viterbi(graph, sum(streams[1:], streams[0]))
+        path = viterbi(graph, sum(streams[1:], streams[0]), beam=_BEAM)
         assert path is not None
         states = path.states[0]
         lost = sum(s.max(axis=1) - s[np.arange(len(states)), states] for s in streams)

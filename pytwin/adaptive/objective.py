@@ -20,6 +20,7 @@ _AUDIBLE_POWER = 2e-4  # frames of the clean signal below this are pauses
 class ObjectiveOptions:
     compression: float
     phase_weight: float
+    bass_phase_weight: float
     loudness_weight: float
     envelope_weight: float
 
@@ -29,6 +30,9 @@ class Objective:
 
     def __init__(self, framing: Framing, options: ObjectiveOptions) -> None:
         self._options = options
+        hertz = np.fft.rfftfreq(framing.fft_size, 1 / framing.sample_rate)[1:]
+        weights = np.where(hertz < _LOW_HZ, options.bass_phase_weight, options.phase_weight)
+        self._phase_weights = weights.astype(np.float32)
         self._loudness_bank, self._envelope_bank = (
             mel_filter_bank(_LOW_HZ, framing.sample_rate, framing.fft_size, bands)[1:].astype(
                 np.float32
@@ -54,7 +58,7 @@ class Objective:
         self, powers: Floats, clean_powers: Floats, cross: Complexes
     ) -> tuple[float, Complexes]:
         """A blend of the squared errors of compressed amplitudes, without and with their phases."""
-        exponent, blend = self._options.compression, self._options.phase_weight
+        exponent, blend = self._options.compression, self._phase_weights
         ours, theirs = powers ** (exponent / 2), clean_powers ** (exponent / 2)
         turn = cross / (np.sqrt(powers) * np.sqrt(clean_powers))
         match = ours * theirs * (1 - blend + blend * turn.real)

@@ -60,7 +60,8 @@ class Prober:
                 ]
             )
             if len(scores):
-                yield name, len(scores), *np.nanmean(scores, axis=0)
+                ours, theirs = np.nanmean(scores, axis=0)
+                yield name, len(scores), ours, theirs
 
     def ablations(self, model: AdaptiveModel) -> Iterator[tuple[str, Floats, float]]:
         """The mean `MEASURES` and the word accuracy in noise, with one part off at a time."""

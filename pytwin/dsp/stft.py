@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pytwin.arrays import Complexes, Floats
 from pytwin.errors import InputError
+from pytwin.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,18 @@ class Framing:
 
 def stft(signal: Floats, framing: Framing) -> Complexes:
     """The unnormalised, Hann-windowed spectrum of (samples,) as (frames, bins) complex64."""
-    frames = framing.frames(signal.astype(np.float32, copy=False))
-    padded = np.zeros((len(frames), framing.fft_size), np.float32)
-    np.multiply(frames, framing.window, out=padded[:, : framing.length])
-    return np.asarray(scipy.fft.rfft(padded))
+    mirrored = framing.pad(signal.astype(np.float32, copy=False))
+    frames = np.zeros((framing.num_frames(len(signal)), framing.fft_size), np.float32)
+    _cut_frames(mirrored, framing.window, framing.hop, frames)
+    return np.asarray(scipy.fft.rfft(frames))
+
+
+@kernel
+def _cut_frames(signal: Floats, window: Floats, hop: int, frames: Floats) -> None:
+    for t in range(len(frames)):
+        samples = signal[t * hop :]
+        for n in range(len(window)):
+            frames[t, n] = samples[n] * window[n]
 
 
 def istft(spectrum: Complexes, framing: Framing, num_samples: int) -> Floats:

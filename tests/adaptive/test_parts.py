@@ -87,7 +87,7 @@ def test_the_refiner_slope_is_that_of_its_loss():
     noisy, clean = random_spectrum(rng, 2, 12, 128)
     combs = 0.3 * noisy[:, None] * random_spectrum(rng, 12, 2, 128)
     draft = Draft(np.empty(0), rng.normal(size=(12, 128)), noisy, combs)
-    objective = Objective(FRAMING, ObjectiveOptions(0.3, 0.3, 1.0, 1.0))
+    objective = Objective(FRAMING, ObjectiveOptions(0.3, 0.3, 0.6, 1.0, 1.0))
     outputs = rng.normal(0, 0.3, (12, 32, 12))
     slope = draft_loss(objective, draft, clean, outputs)[1]
     # The slope along the combs is damped by 2% on purpose.
