@@ -5,9 +5,9 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -50,7 +50,9 @@ class Pool(ExitStack):
                 return_as="generator_unordered", batch_size=1, pre_dispatch="all", max_nbytes=None
             )
             try:
-                with closing(parallel(map(joblib.delayed(run_task), tasks))) as outcomes:
+                with _deaf_to_ctrl_c():
+                    outcomes = parallel(map(joblib.delayed(run_task), tasks))
+                with closing(outcomes):
                     yield from outcomes
             except BrokenExecutor as error:
                 raise WorkerLost from error
@@ -76,7 +78,18 @@ class Pool(ExitStack):
         options = self._conf.load("cluster", cluster.ClusterOptions)
         options = replace(options, workers=self._nj or options.workers)
         started = cluster.start(self._backend, options, self.options.retries, self._scratch)
-        return {"backend": self.enter_context(started), "n_jobs": options.workers}
+        with _deaf_to_ctrl_c():
+            return {"backend": self.enter_context(started), "n_jobs": options.workers}
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """For the instant in which workers start: they then ignore it while they import, too."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def _follow_driver(driver: int) -> None:
