@@ -17,7 +17,7 @@ from pytwin.stages.outputs import write_words
 
 def decode(out: Output, recordings: Recordings, amplitudes: ArchiveReader) -> None:
     for utterance, model, observation in recordings.observations():
-        scores = model.enhanced_scores(amplitudes[utterance])
+        scores = model.enhanced_scores(observation, amplitudes[utterance])
         write_words(out, "twin_audio", utterance, model.fusion.words(scores), model.framing)
         final = model.final_words(observation, scores)
         write_words(out, "twin_av", utterance, final, model.framing)

@@ -11,7 +11,7 @@ from pytwin.dsp.stft import Framing, power, stft
 
 # These ranges define the family of noises. They are wide on purpose, and not fitted to any.
 _BABBLE_SHARE = 0.4
-_TALKERS = 2, 40
+_TALKERS, _CROWD = (2, 40), (15, 40)
 _TALKER_SPEEDS = 0.8, 1.9
 
 
@@ -39,19 +39,22 @@ class NoiseMaker:
         )
         self._hiss = rng.standard_normal(60 * framing.sample_rate, np.float32)
 
-    def spectrum(self, num_samples: int) -> Complexes:
-        """The STFT of a new noise, with a mean power of one a bin."""
-        noise = self._source(num_samples)
+    def spectrum(self, num_samples: int, lone_voices: bool = True) -> Complexes:
+        """The STFT of a new noise, with a mean power of one a bin.
+
+        Without `lone_voices`, babble is too dense to be taken for somebody speaking.
+        """
+        talkers = _TALKERS if lone_voices else _CROWD
+        noise = self._source(num_samples, talkers)
         if self._rng.random() < 0.3:
-            noise += self._source(num_samples) * 10 ** self._rng.uniform(-1, 0)
+            noise += self._source(num_samples, talkers) * 10 ** self._rng.uniform(-1, 0)
         return _normalised(noise)
 
-    def _source(self, num_samples: int) -> Complexes:
+    def _source(self, num_samples: int, talkers: tuple[int, int]) -> Complexes:
         rng, bins = self._rng, self._framing.num_bins
         if rng.random() < _BABBLE_SHARE:
-            talkers = round(_log_uniform(rng, *_TALKERS))
             signal = np.zeros(num_samples, np.float32)
-            for _ in range(talkers):
+            for _ in range(round(_log_uniform(rng, *talkers))):
                 signal += draw_excerpt(self._crowd, num_samples, rng) * 10 ** rng.uniform(-0.4, 0)
             colour = random_colour(rng, bins, 5)
         else:

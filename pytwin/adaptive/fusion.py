@@ -67,7 +67,9 @@ class Fusion:
     ) -> None:
         self._topology, self._options = topology, options
         self._window = round(options.window_seconds * framing.frame_rate) | 1
-        self._graph = GraphBuilder(topology).build(grammar.repeated())
+        sentences = grammar.repeated()
+        finals = {0: _CUT_OFF_LOG_PROB} | dict(sentences.finals)  # nobody may speak at all
+        self._graph = GraphBuilder(topology).build(Grammar(sentences.arcs, tuple(finals.items())))
 
     def weigh(self, heard: Heard, seen: Floats | None, excerpt: bool) -> Evidence:
         """Trust the lips as far as a path suits both streams; the grammar, as one suits audio."""
@@ -86,9 +88,8 @@ class Fusion:
         return Evidence(audio, seen, scores, doubt)
 
     def words(self, scores: Floats, excerpt: bool = False) -> list[WordSpan]:
-        """Whole sentences, unless it is an excerpt or too short for one."""
-        path = None if excerpt else viterbi(self._graph, scores)
-        path = path or viterbi(self._open_graph(excerpt), scores)
+        """Whole sentences or nothing, unless it is an excerpt."""
+        path = viterbi(self._open_graph(excerpt) if excerpt else self._graph, scores)
         return path.words if path else []
 
     def beliefs(

@@ -10,6 +10,7 @@ from pytwin.features.mfcc import MfccOptions, mfcc
 
 POWER_FLOOR = 1e-9  # relative to the level
 _CEPSTRUM_FLOOR = 1e-4  # hides the pauses, which enhancement leaves quieter than they were
+_LEAST_SPEECH_SHARE = 0.1
 _SMOOTHING_FRAMES = 5
 
 
@@ -26,7 +27,13 @@ def relative_power(audio: Floats, framing: Framing) -> tuple[Floats, float]:
     return powers / level + POWER_FLOOR, level
 
 
-def relative_cepstra(powers: Floats, framing: Framing, options: MfccOptions) -> Floats:
-    """MFCCs with both derivatives of (frames, bins) powers at a loud level of one."""
-    floored = powers / loud_level(powers.mean(axis=1)) + _CEPSTRUM_FLOOR
+def relative_cepstra(
+    powers: Floats, framing: Framing, options: MfccOptions, input_level: float = 0.0
+) -> Floats:
+    """MFCCs with both derivatives of (frames, bins) powers at a loud level of one.
+
+    What is far quieter than the `input_level` that it was enhanced from stays quiet.
+    """
+    level = max(loud_level(powers.mean(axis=1)), _LEAST_SPEECH_SHARE * input_level)
+    floored = powers / level + _CEPSTRUM_FLOOR
     return add_deltas(mfcc(floored, framing, options), options.delta_window)

@@ -45,7 +45,7 @@ def train_listener(
     turn: Turn,
 ) -> Classifier:
     def make_sentence() -> Labelled:
-        take = rehearsal.take(perturb=True)
+        take = rehearsal.listening_take()
         features = _features(relative_power(take.noisy, framing)[0], framing)
         return Labelled(features, take.states, take.speech)
 

@@ -83,7 +83,7 @@ class AdaptiveModel:
     def recognize(self, audio: Floats, lips: Lips | None, excerpt: bool = False) -> list[WordSpan]:
         """The words, from the noisy audio, the lips and the enhanced audio."""
         observation = self.observe(audio, lips, excerpt)
-        enhanced = self.enhanced_scores(self.clean_up(observation).mean)
+        enhanced = self.enhanced_scores(observation, self.clean_up(observation).mean)
         return self.final_words(observation, enhanced)
 
     def observe(self, audio: Floats, lips: Lips | None, excerpt: bool = False) -> Observation:
@@ -111,9 +111,10 @@ class AdaptiveModel:
         audio = istft(spectrum, self.framing, len(observation.audio))
         return Enhanced(audio, np.abs(spectrum), gain * noise * observation.scale**2)
 
-    def enhanced_scores(self, amplitudes: Floats) -> Floats:
+    def enhanced_scores(self, observation: Observation, amplitudes: Floats) -> Floats:
         """Weighted (frames, states) log-likelihoods of enhanced (frames, bins) amplitudes."""
-        features = self.projection.apply(relative_cepstra(amplitudes**2, self.framing, self.rec))
+        cepstra = relative_cepstra(amplitudes**2, self.framing, self.rec, observation.scale**2)
+        features = self.projection.apply(cepstra)
         return self.fusion_options.enhanced_weight * self.hmm.gmm.scores(features)
 
     def final_words(self, observation: Observation, enhanced_scores: Floats) -> list[WordSpan]:

@@ -30,12 +30,13 @@ class RehearsalOptions:
     trimmed_share: float
     stranger_share: float
     blind_share: float
+    speechless_share: float
     speed_spread: float
     colour_spread_db: float
 
     def __post_init__(self) -> None:
         shares = self.clean_share, self.trimmed_share, self.stranger_share, self.blind_share
-        if not all(0 <= share < 1 for share in (*shares, self.speed_spread)):
+        if not all(0 <= share < 1 for share in (*shares, self.speechless_share, self.speed_spread)):
             raise InputError("the shares and --speed-spread must be at least 0 and below 1")
         if self.lowest_snr > self.highest_snr:
             raise InputError("--lowest-snr is above --highest-snr")
@@ -94,14 +95,27 @@ class Rehearsal:
         speech_power = (
             power(stft(audio, self._framing)).mean(axis=1) @ speech / max(speech.sum(), 1)
         )
-        noise = istft(self._noises.spectrum(len(audio)), self._framing, len(audio))
+        noise = self._noise(len(audio), lone_voices=True)
         noisy = audio + noise * float(speech_power * 10 ** (-snr_db / 10)) ** 0.5
         lips = None if rng.random() < options.blind_share else sentence.lips
         return Take(index, audio, noisy, lips, sentence.states, speech)
 
+    def listening_take(self) -> Take:
+        """Some are noise alone, which would otherwise pass for faint speech."""
+        take = self.take(perturb=True)
+        if self._rng.random() >= self._options.speechless_share:
+            return take
+        noise = self._noise(len(take.clean), lone_voices=False)
+        pause = np.bincount(take.states)[: self._topology.offsets[1]].argmax()
+        states, speech = np.full_like(take.states, pause), np.zeros_like(take.speech)
+        return Take(take.index, np.zeros_like(noise), noise, None, states, speech)
+
     def stranger(self) -> Sentence:
         """A random sentence that is not in the speaker's voice, or not in the grammar's words."""
         return self._stranger(self._sentences[int(self._rng.integers(len(self._sentences)))])
+
+    def _noise(self, num_samples: int, lone_voices: bool) -> Floats:
+        return istft(self._noises.spectrum(num_samples, lone_voices), self._framing, num_samples)
 
     def _stranger(self, sentence: Sentence) -> Sentence:
         rng = self._rng

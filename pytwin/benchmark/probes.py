@@ -93,7 +93,8 @@ class Prober:
                 observation = variant.observe(noisy, None if name == "without lips" else clip.lips)
                 enhanced = variant.clean_up(observation)
                 scores += self._quality(clip, enhanced.audio)
-                spans = variant.final_words(observation, variant.enhanced_scores(enhanced.mean))
+                cepstral = variant.enhanced_scores(observation, enhanced.mean)
+                spans = variant.final_words(observation, cepstral)
                 errors += word_errors([w.word for w in clip.words], [s.word for s in spans])
             yield name, np.nanmean(scores, axis=0), errors.accuracy
 
