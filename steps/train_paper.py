@@ -61,14 +61,10 @@ def train_video(
     lda_dir: Path,
     options: PaperTrainingOptions,
 ) -> None:
-    projection = load(Projection, lda_dir)
-    trained = supervision.train(
-        Topology.from_lexicon(lexicon, options.video_states_per_phone, options.video_min_states),
-        lips.visible(list(supervision.states)),
-        lambda key: projection.apply(lips.features[key], lips.presence[key]),
-        options.video,
+    topology = Topology.from_lexicon(
+        lexicon, options.video_states_per_phone, options.video_min_states
     )
-    save(Part(projection, trained), out.dir)
+    save(supervision.train_lips(topology, lips, lda_dir, options.video), out.dir)
 
 
 def train_enhanced(

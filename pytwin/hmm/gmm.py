@@ -9,7 +9,7 @@ from pytwin.arrays import Floats, Ints
 from pytwin.fastmath import exp32, log32
 from pytwin.jit import vector_kernel
 
-_BLOCK_VALUES = 1 << 17  # component scores of this many values stay in the cache
+_BLOCK_VALUES = 1 << 19  # component scores of this many values stay in the cache
 
 
 @dataclass(frozen=True)

@@ -81,14 +81,7 @@ def lip_mixtures(
     lda_dir: Path,
     options: TrainingOptions,
 ) -> None:
-    projection = load(Projection, lda_dir)
-    trained = supervision.train(
-        supervision.topology(),
-        lips.visible(list(supervision.states)),
-        lambda key: projection.apply(lips.features[key], lips.presence[key]),
-        options,
-    )
-    save(Part(projection, trained), out.dir)
+    save(supervision.train_lips(supervision.topology(), lips, lda_dir, options), out.dir)
 
 
 def spectra(

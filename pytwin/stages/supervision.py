@@ -10,7 +10,7 @@ from pytwin.hmm.topology import Topology
 from pytwin.hmm.training import Example, Hmm, Trained, TrainingOptions, initial_hmm, train
 from pytwin.io.archive import ArchiveReader
 from pytwin.io.model import load
-from pytwin.stages.inputs import OnDemand
+from pytwin.stages.inputs import LipArchives, OnDemand
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,18 @@ class Supervision:
         examples = OnDemand(utterances, lambda key: Example(features(key), self.text[key]))
         twin = OnDemand(utterances, twin_features.__getitem__) if twin_features else None
         return train(initial_hmm(topology, aligned, options), examples, options, twin)
+
+    def train_lips(
+        self, topology: Topology, lips: LipArchives, lda_dir: Path, options: TrainingOptions
+    ) -> "Part":
+        projection = load(Projection, lda_dir)
+        trained = self.train(
+            topology,
+            lips.visible(list(self.states)),
+            lambda key: projection.apply(lips.features[key], lips.presence[key]),
+            options,
+        )
+        return Part(projection, trained)
 
 
 @dataclass(frozen=True)
