@@ -34,8 +34,9 @@ class BootstrapOptions(TrainingOptions):
     tied_passes: int
 
     def __post_init__(self) -> None:
-        if min(self.states_per_phone, self.gaussians, self.passes_per_split) < 1:
-            raise InputError("the numbers of states, Gaussians and passes must be positive")
+        super().__post_init__()
+        if self.states_per_phone < 1:
+            raise InputError("--states-per-phone must be positive")
 
 
 def train(

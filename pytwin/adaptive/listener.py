@@ -32,7 +32,7 @@ def listen(classifier: Classifier, noisy: Floats, topology: Topology, framing: F
     """Score (frames, bins) relative powers."""
     log_posteriors = classifier.log_posteriors(_features(noisy, framing))
     scores = log_posteriors[:, :-1] - classifier.log_priors[:-1]
-    pause = np.exp(log_posteriors[:, : topology.offsets[1]]).sum(axis=1)
+    pause = np.exp(log_posteriors[:, : topology.num_silence_states]).sum(axis=1)
     return Heard(scores, pause, np.exp(log_posteriors[:, -1]))
 
 

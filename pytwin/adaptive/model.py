@@ -13,6 +13,7 @@ from pytwin.adaptive.refiner import Draft, refine
 from pytwin.adaptive.separation import SeparationOptions, separate
 from pytwin.adaptive.spectra import SpectrumMixtures
 from pytwin.arrays import Floats
+from pytwin.dsp.enhanced import Enhanced
 from pytwin.dsp.stft import Framing, istft
 from pytwin.features.projection import Projection
 from pytwin.features.rec import RecOptions
@@ -35,13 +36,6 @@ class Observation:
     heard: Heard
     evidence: Evidence
     excerpt: bool
-
-
-@dataclass(frozen=True)
-class Enhanced:
-    audio: Floats
-    mean: Floats  # (frames, bins), of the clean amplitudes
-    variance: Floats  # (frames, bins), that of a Wiener filter with the same gain and noise
 
 
 @dataclass(frozen=True)
@@ -105,6 +99,7 @@ class AdaptiveModel:
         return Draft.of(observation.audio, separation, beliefs, self.framing), separation.noise
 
     def clean_up(self, observation: Observation) -> Enhanced:
+        """The variance is that of a Wiener filter with the same gain and noise."""
         draft, noise = self.draft(observation)
         gain, spectrum = refine(self.refiner, draft)
         spectrum *= observation.scale

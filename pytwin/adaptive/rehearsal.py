@@ -106,7 +106,7 @@ class Rehearsal:
         if self._rng.random() >= self._options.speechless_share:
             return take
         noise = self._noise(len(take.clean), lone_voices=False)
-        pause = np.bincount(take.states)[: self._topology.offsets[1]].argmax()
+        pause = np.bincount(take.states)[: self._topology.num_silence_states].argmax()
         states, speech = np.full_like(take.states, pause), np.zeros_like(take.speech)
         return Take(take.index, np.zeros_like(noise), noise, None, states, speech)
 

@@ -42,6 +42,11 @@ class Topology:
     def num_states(self) -> int:
         return len(self.stay)
 
+    @property
+    def num_silence_states(self) -> int:
+        """They are the first ones."""
+        return int(self.offsets[1])
+
     @cached_property
     def state_words(self) -> Ints:
         """The word index of each state, (states,)."""
@@ -62,7 +67,7 @@ class Topology:
         return np.array([state for start, end in spans for state in range(start, end)], np.int64)
 
     def is_speech(self, states: Ints) -> Bools:
-        return np.asarray(states >= self.offsets[1])
+        return np.asarray(states >= self.num_silence_states)
 
     def state_names(self) -> list[str]:
         return [

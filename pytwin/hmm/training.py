@@ -46,6 +46,12 @@ class TrainingOptions:
     variance_floor: float  # a fraction of the overall variance
     variance_prior: float  # frames; see GmmStats.estimate
 
+    def __post_init__(self) -> None:
+        if min(self.gaussians, self.passes_per_split) < 1:
+            raise InputError("the numbers of Gaussians and passes must be positive")
+        if min(self.variance_floor, self.variance_prior) < 0:
+            raise InputError("the variance floor and prior can't be negative")
+
 
 @dataclass(frozen=True)
 class Trained:

@@ -1,11 +1,11 @@
 """Twin-HMM enhancement: from recognised words to states, and from states to clean amplitudes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pytwin.arrays import Complexes, Floats, Ints
+from pytwin.dsp.enhanced import Enhanced
 from pytwin.dsp.imcra import ImcraOptions, imcra
 from pytwin.dsp.stft import Framing, istft, power, stft
 from pytwin.dsp.wiener import WienerOptions, wiener_posterior
@@ -16,15 +16,6 @@ from pytwin.hmm.product import gaussian_product
 from pytwin.hmm.training import Hmm
 
 NO_STATE = -1
-
-
-@dataclass(frozen=True)
-class Enhanced:
-    """The waveform, and the posterior of the clean amplitudes that it was made from."""
-
-    audio: Floats  # (samples,)
-    mean: Floats  # (frames, bins)
-    variance: Floats  # (frames, bins)
 
 
 def most_probable_states(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pytwin.arrays import Floats, Ints
+from pytwin.dsp.enhanced import Enhanced
 from pytwin.dsp.imcra import ImcraOptions
 from pytwin.dsp.stft import Framing
 from pytwin.dsp.wiener import WienerOptions
@@ -15,7 +16,7 @@ from pytwin.hmm.language import SILENCE, Grammar, WordSpan
 from pytwin.hmm.topology import Topology
 from pytwin.hmm.uncertain import uncertain_scores
 from pytwin.paper.decoder import Decoder
-from pytwin.paper.enhancement import Enhanced, enhance_with_states, most_probable_states
+from pytwin.paper.enhancement import enhance_with_states, most_probable_states
 from pytwin.paper.options import DecodingOptions, Rule
 from pytwin.paper.stream import Stream, VideoScores
 from pytwin.video.lips import Lips

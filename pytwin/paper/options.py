@@ -23,11 +23,9 @@ class PaperTrainingOptions:
     recognize_enhanced: bool
 
     def __post_init__(self) -> None:
-        gaussians = min(self.audio_gaussians, self.video_gaussians)
-        if min(gaussians, self.video_states_per_phone, self.passes_per_split) < 1:
-            raise InputError("the numbers of Gaussians, states and passes must be positive")
-        if min(self.variance_floor, self.variance_prior) < 0:
-            raise InputError("the variance floor and prior can't be negative")
+        self._stream(min(self.audio_gaussians, self.video_gaussians))  # checks the shared options
+        if self.video_states_per_phone < 1:
+            raise InputError("--video-states-per-phone must be positive")
 
     @property
     def audio(self) -> TrainingOptions:

@@ -93,3 +93,9 @@ def test_sentences_too_short_for_their_words_are_refused():
     short = [Example(example.features[:5], example.words) for example in examples]
     with pytest.raises(InputError, match="enough frames"):
         baum_welch_pass(seeded_hmm(examples, alignments), short, OPTIONS)
+
+
+@pytest.mark.parametrize("settings", [(0, 1, 0.01, 0), (1, 0, 0.01, 0), (1, 1, -1, 0)])
+def test_impossible_options_are_refused(settings):
+    with pytest.raises(InputError):
+        TrainingOptions(*settings)
