@@ -99,7 +99,7 @@ class Fusion:
         scores = self._options.posterior_scale * evidence.scores
         posteriors = forward_backward(self._open_graph(excerpt), scores, _BEAM / 2)
         assert posteriors is not None  # open ends always leave a path
-        doubt, silence = evidence.doubt[:, None], self._topology.num_silence_states
+        doubt, silence = evidence.doubt[:, None], self._topology.offsets[1]
         states = np.pad(posteriors.occupancies * (1 - doubt), ((0, 0), (0, background_states)))
         pause = states[:, :silence].sum(axis=1) + evidence.doubt * heard.pause
         states[:, :silence] += doubt * _PAUSE_PRIOR / silence
